@@ -1,0 +1,1 @@
+"""Frames in, answers out: decoding, teaching and recognising, with no HTTP, storage or training loop."""

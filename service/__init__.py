@@ -1,0 +1,1 @@
+"""HTTP, WebSocket, storage, the web page and the command line."""

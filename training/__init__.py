@@ -1,0 +1,1 @@
+"""Data sets, episodes, LITE and evaluation."""
