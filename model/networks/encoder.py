@@ -1,0 +1,59 @@
+"""The backbone, and the paper's one feature for a whole frame."""
+
+from typing import Any
+
+import timm
+import torch
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+
+from model.checkpoint import Description
+from model.errors import CheckpointError
+
+
+def create_backbone(name: str, pretrained: bool = True, **options: Any) -> Any:
+    if not timm.is_model(name):
+        raise CheckpointError("bad_checkpoint", f"timm has no backbone named {name}.")
+    try:
+        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
+    except Exception as error:  # The hub's client raises its own errors, its transport's and the disk's.
+        raise CheckpointError(
+            "weights_unavailable",
+            f"Can't download the weights of timm/{name} from huggingface.co: {error}\n"
+            "The first start needs the network. Check the connection or HTTPS_PROXY, or set HF_HOME to a copy of "
+            "another machine's Hugging Face cache.",
+        ) from error
+
+
+class Normalise(nn.Module):
+    """Bytes as they are decoded, (n, height, width, 3), to what a backbone takes, (n, 3, height, width)."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
+            self.register_buffer(name, 255 * torch.tensor(values).view(1, 3, 1, 1), persistent=False)
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return (pictures.permute(0, 3, 1, 2).float() - self.mean) / self.deviation
+
+
+class Encoder(nn.Module):
+    """A frame's feature is the mean of the backbone's last map."""
+
+    def __init__(self, description: Description, pretrained: bool = True) -> None:
+        super().__init__()
+        self.normalise = Normalise()
+        self.backbone = create_backbone(description.backbone, pretrained)
+        self.width: int = self.backbone.num_features
+
+    def embed(self, frames: Tensor) -> Tensor:
+        """Normalised (n, 3, height, width) -> (n, width)."""
+        features: Tensor = self.backbone.forward_features(frames).mean((2, 3))
+        return features
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        """Bytes (n, height, width, 3) -> (n, width)."""
+        return self.embed(self.normalise(pictures))

@@ -1,0 +1,50 @@
+"""What runs the networks: OpenVINO on a CPU, torch on a CUDA GPU."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+from numpy.typing import NDArray
+
+from model.checkpoint import Checkpoint
+from model.errors import CheckpointError
+from model.picture import Floats
+
+# OpenVINO reports usage as it is imported, and the hub's client with each download.
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+Device = Literal["auto", "cpu", "cuda"]
+Network = Callable[[NDArray[Any]], Floats]
+"""A batch in, a batch out. Blocks, and may be called from any thread."""
+
+
+class Runtime(Protocol):
+    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
+        """`shape` is that of one item of a batch, where it never changes."""
+
+
+def has_cuda() -> bool:
+    """Importing torch takes seconds, so it is asked only on a machine that has NVIDIA's driver."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return torch.cuda.is_available()
+
+
+def open_runtime(checkpoint: Checkpoint, device: Device, folder: Path) -> Runtime:
+    if device != "cpu" and has_cuda():
+        from model.runtime.batched import BatchedRuntime
+
+        return BatchedRuntime(checkpoint, "cuda")
+    if device == "cuda":
+        raise CheckpointError("no_gpu", "The device is set to cuda, but torch finds no CUDA GPU. Use auto or cpu.")
+    from model.runtime.compiled import CompiledRuntime
+
+    return CompiledRuntime(checkpoint, folder)
