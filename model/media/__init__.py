@@ -1,0 +1,1 @@
+"""Videos and photos in, upright sRGB pictures out."""

@@ -1,0 +1,66 @@
+"""A decoded video frame as a player would show it."""
+
+from typing import cast
+
+import av
+import numpy as np
+from av.video.reformatter import Interpolation, VideoReformatter
+from av.video.stream import VideoStream
+from numpy.typing import NDArray
+from PIL import Image
+
+from model.media import colour
+from model.picture import Picture
+
+WIDEST_PIXEL = 4  # Anamorphic lenses reach 2. More is a broken header.
+
+
+class Frame:
+    """It is scaled first, so that colour and rotation only ever touch a small picture."""
+
+    def __init__(self, frame: av.VideoFrame, stream: VideoStream, scaler: VideoReformatter) -> None:
+        self._frame = frame
+        self._scaler = scaler
+        self._sideways, self._down, self._across = _orientation(frame)
+        width = max(1, round(frame.width * _pixel_aspect(stream)))
+        self.size = (frame.height, width) if self._sideways else (width, frame.height)
+
+    def picture(self, width: int, height: int) -> Picture:
+        if self._sideways:
+            upright = self._srgb(height, width).transpose(1, 0, 2)
+        else:
+            upright = self._srgb(width, height)
+        return np.ascontiguousarray(upright[:: self._down, :: self._across])
+
+    def _srgb(self, width: int, height: int) -> Picture:
+        tags = self._frame.color_primaries, self._frame.color_trc
+        if not colour.is_plain(*tags):
+            return colour.to_srgb(self._scaled(width, height, "rgb48le"), *tags)
+        if any(component.is_alpha for component in self._frame.format.components):
+            return np.array(colour.flatten(Image.fromarray(self._scaled(width, height, "rgba"))))
+        return cast(Picture, self._scaled(width, height, "rgb24"))
+
+    def _scaled(self, width: int, height: int, layout: str) -> NDArray[np.uint16]:
+        fields = 2 if self._frame.interlaced_frame else 1  # FFmpeg scales each field apart. One alone has no comb.
+        scaled = self._scaler.reformat(
+            self._frame, width, height * fields, layout, interpolation=Interpolation.AREA, threads=1
+        )
+        return cast(NDArray[np.uint16], scaled.to_ndarray()[::fields])
+
+
+def _pixel_aspect(stream: VideoStream) -> float:
+    if stream.codec_context.name == "h263":  # It always declares 12:11, whatever the camera's pixels were.
+        return 1
+    aspect = float(stream.sample_aspect_ratio or 1)
+    return aspect if 1 / WIDEST_PIXEL <= aspect <= WIDEST_PIXEL else 1
+
+
+def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:
+    """Whether to transpose, then the steps down and across. PyAV's `rotation` can't tell a mirror from a turn."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, 1, 1
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()  # (x, y) is shown at (ax + cy, bx + dy).
+    sideways = abs(b) > abs(a)
+    down, across = (b, c) if sideways else (d, a)
+    return sideways, -1 if down < 0 else 1, -1 if across < 0 else 1

@@ -1,0 +1,44 @@
+"""The JPEGs that a recording keeps: pixels and nothing else."""
+
+import io
+from typing import cast
+
+import cv2
+import numpy as np
+from PIL import Image, JpegImagePlugin
+
+from model.media.photo import PARSE_ERRORS
+from model.picture import Picture
+
+QUALITIES = (90, 82, 72, 60, 45, 30, 15, 5)
+
+
+def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
+    options = (cv2.IMWRITE_JPEG_QUALITY, quality, cv2.IMWRITE_JPEG_OPTIMIZE, int(quality < QUALITIES[0]))
+    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def encode_within(pictures: list[Picture], budget: int) -> list[bytes]:
+    """At the best quality that fits them all in `budget` bytes."""
+    for quality in QUALITIES:
+        encoded = [encode(picture, quality) for picture in pictures]
+        if sum(map(len, encoded)) <= budget:
+            break
+    return encoded
+
+
+def decode(data: bytes) -> Picture:
+    """For a recording's own frames, which are known to be small and sound."""
+    return cast(Picture, cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
+
+
+def is_sound(data: bytes, longest_side: int) -> bool:
+    """Whether `encode` could have written it: small, whole, in colour, and with no metadata."""
+    try:
+        image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
+        bare = all(marker == "APP0" for marker, _ in image.applist) and "progressive" not in image.info
+        if not bare or image.mode != "RGB" or max(image.size) > longest_side:
+            return False
+    except (*PARSE_ERRORS, Image.DecompressionBombError):
+        return False
+    return data.endswith(b"\xff\xd9") and decode(data) is not None

@@ -1,0 +1,88 @@
+"""Decoding chosen frames of a video, and as little else as the codec allows."""
+
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, cast
+
+import av
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from model.cores import cores
+from model.media import limits
+from model.media.container import damaged, find_track, open_container, packets
+from model.media.frame import Frame
+
+MOST_THREADS = 4  # Each holds frames of its own, and a run of frames is too short to keep more of them busy.
+
+
+class Video:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with open_container(path) as container:
+            self._track = find_track(container)
+        self._frame_of = {packet: frame for frame, packet in enumerate(self._track.packet_of)}
+        self.key_frames = [self._frame_of[key] for key in self._track.key_packets if key in self._frame_of]
+
+    def __len__(self) -> int:
+        return len(self._track.packet_of)
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (frame for _, frame in self.frames(range(len(self)), shortcuts=False))
+
+    def frames(self, wanted: Collection[int], *, shortcuts: bool = True) -> Iterator[tuple[int, Frame]]:
+        """The wanted frames with their numbers, in order. Those that are too damaged to decode are left out.
+
+        The shortcuts are to start at key frames and to skip frames that no other refers to.
+        """
+        needed = self._needed(wanted) if shortcuts else range(max(self._track.packet_of) + 1)
+        found = False
+        with open_container(self._path) as container:
+            stream = cast(VideoStream, container.streams[self._track.stream])
+            scaler = VideoReformatter()
+            decoder = stream.codec_context
+            decoder.thread_type = "AUTO"  # type: ignore[assignment]
+            decoder.thread_count = min(cores() + 1, MOST_THREADS)
+            try:
+                decoder.open()
+            except av.FFmpegError as error:
+                raise damaged() from error
+            for place, packet in enumerate(islice(packets(container, [stream]), max(needed) + 1)):
+                if place not in needed:
+                    continue
+                packet.pts = self._frame_of.get(place, -1)  # The decoder hands it on to the frame.
+                decoder.skip_frame = "NONREF" if shortcuts and packet.pts not in wanted else "DEFAULT"
+                decoded = _decode(decoder, packet)
+                if place + 1 not in needed:
+                    decoded += _decode(decoder, None)
+                    decoder.flush_buffers()
+                for frame in decoded:
+                    limits.check_pixels(frame.width, frame.height, limits.FRAME_PIXELS)
+                    if frame.pts is not None and frame.pts in wanted:
+                        found = True
+                        yield frame.pts, Frame(frame, stream, scaler)
+        if not found and not shortcuts:
+            raise damaged()
+
+    def _needed(self, wanted: Collection[int]) -> set[int]:
+        """The packets from the key frame before each wanted frame up to that frame."""
+        keys = self._track.key_packets
+        ends: dict[int, int] = {}
+        for frame in wanted:
+            packet = self._track.packet_of[frame]
+            key = bisect_right(keys, packet) - 1
+            if key > 0 and frame < self._frame_of.get(keys[key], -1):
+                key -= 1  # In an open group, a frame shown before its key frame also refers to the group before.
+            ends[keys[key]] = max(packet, ends.get(keys[key], 0))
+        return {packet for start, end in ends.items() for packet in range(start, end + 1)}
+
+
+def _decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+    try:
+        return decoder.decode(packet)
+    except av.error.MemoryError as error:
+        raise MemoryError from error
+    except av.FFmpegError:  # Players carry on past a damaged packet.
+        return []
