@@ -1,0 +1,84 @@
+"""What the service answers with. Fields that a newer service adds are ignored."""
+
+from datetime import datetime
+
+from pydantic import BaseModel, Field
+
+from model.advice import Advice
+from model.box import Box
+
+
+class Example(BaseModel, frozen=True):
+    id: str
+    width: int
+    height: int
+    box: Box | None
+    """The region that was learnt, on the thumbnail."""
+    advice: list[Advice]
+
+
+class Object(BaseModel, frozen=True):
+    id: str
+    name: str
+    created_at: datetime
+    enough: bool
+    """Whether it has been taught enough."""
+    advice: list[Advice]
+    examples: list[Example]
+
+
+class Candidate(BaseModel, frozen=True):
+    id: str
+    name: str
+    confidence: float
+    present: bool
+    box: Box | None
+
+
+class Answer(BaseModel, frozen=True):
+    object: str | None
+    """The name of the best present candidate."""
+    object_id: str | None
+    candidates: list[Candidate]
+    """Best first, whether present or not."""
+    advice: list[Advice]
+
+    @property
+    def present(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.present]
+
+
+class FrameAnswer(Answer, frozen=True):
+    frame: int
+    """Counted from 0."""
+    dropped: int = 0
+
+
+class Correction(BaseModel, frozen=True):
+    id: str
+    object_id: str | None
+    """None for "none of mine"."""
+    box: Box | None
+    created_at: datetime
+
+
+class Token(BaseModel, frozen=True):
+    id: str
+    label: str | None
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewToken(Token, frozen=True):
+    token: str = Field(repr=False)
+    """The secret, which the service can't show again."""
+
+
+class Identity(BaseModel, frozen=True):
+    user: str | None
+    operator: bool
+
+
+class UserSummary(BaseModel, frozen=True):
+    id: str
+    objects: int

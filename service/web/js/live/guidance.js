@@ -1,0 +1,109 @@
+// What to say and how to beep, from a stream of answers. It touches neither the page nor the clock.
+
+const CENTRE = 0.13; // Half the width of the zone that counts as the centre, as a fraction of the frame.
+const STICKY = 0.03; // A word holds this far past its boundary, so that a trembling hand doesn't flip it.
+const CLOSE = 0.55; // A box this long, as a fraction of the frame, is within reach.
+const SETTLE_MS = 250; // A new place must last this long to be worth saying.
+const GAP_MS = 1200; // About the time that a phrase takes to say.
+const LOST_MS = 1000; // A thing is gone once it has been missing this long.
+const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble is worth saying.
+
+const NOTHING = "Nothing of yours in view";
+const SHORT_ADVICE = { too_dark: "Too dark", blurred: "Blurred, move slowly" };
+
+const offset = (box) => [box.x + box.width / 2 - 0.5, box.y + box.height / 2 - 0.5];
+
+/** Where a box is, as words such as `["left", "low"]`. `before` is the last place. */
+export function place(box, before = []) {
+  if (!box) return ["in view"];
+  const beyond = (word, value, limit) => {
+    const slack = before.includes(word) ? -STICKY : before.length ? STICKY : 0;
+    return value > limit + slack ? [word] : [];
+  };
+  const [across, down] = offset(box);
+  const words = [
+    ...beyond("left", -across, CENTRE),
+    ...beyond("right", across, CENTRE),
+    ...beyond("high", -down, CENTRE),
+    ...beyond("low", down, CENTRE),
+  ];
+  return words.length ? words : ["centre", ...beyond("close", Math.max(box.width, box.height), CLOSE)];
+}
+
+/** The beep for a box: faster and higher toward the centre, and in the ear on the thing's side. */
+export function beepFor(box) {
+  const [across, down] = box ? offset(box) : [0, 0];
+  const nearness = box ? 1 - Math.min(1, Math.hypot(across, down) / 0.6) : 0.5;
+  return { intervalMs: 900 * (110 / 900) ** nearness, pitch: 440 * 2 ** nearness, pan: 2 * across };
+}
+
+const adviceOf = ({ advice: [first] }) => first && (SHORT_ADVICE[first.code] ?? first.message);
+
+/** One answer in full, for a photo or for "say again". `target` is the thing being sought, if any. */
+export function describe(answer, target) {
+  const seen = answer.candidates.filter(({ id, present }) => present && (!target || id === target.id));
+  if (seen.length) return seen.map(({ name, box }) => [name, ...place(box)].join(", ")).join(". ");
+  return adviceOf(answer) ?? (target ? `${target.name}, not in view` : NOTHING);
+}
+
+/** Decides when a stream's answers are worth a word. Make a new one when the target or the camera changes. */
+export class Guide {
+  #target;
+  #inView = new Map(); // From id to the last sighting: { name, place, at }.
+  #lastPlace = [];
+  #troubleSince = null;
+  #pending = null;
+  #said = { state: null, ids: [], at: -Infinity };
+
+  constructor(target = null) {
+    this.#target = target;
+  }
+
+  /** Returns the words to speak, or null if nothing has changed. `now` is in milliseconds. */
+  hear(answer, now) {
+    this.#track(answer, now);
+    const ids = [...this.#inView.keys()].sort();
+    const state = ids.length ? this.#stateInView(ids) : this.#stateWithout(answer, now);
+    if (state !== this.#pending?.state) this.#pending = { state, since: now };
+    if (state === this.#said.state) return null;
+
+    // The first sight of a thing is told at once: in a sweep it will soon be out of the frame again.
+    const firstSight = ids.length > 0 && this.#said.ids.length === 0;
+    if (!firstSight && (now - this.#pending.since < SETTLE_MS || now - this.#said.at < GAP_MS)) return null;
+
+    const words = this.#words(state, ids);
+    this.#said = { state, ids, at: words ? now : this.#said.at };
+    return words;
+  }
+
+  #track(answer, now) {
+    for (const { id, name, present, box } of answer.candidates) {
+      if (!present || (this.#target && id !== this.#target.id)) continue;
+      this.#lastPlace = place(box, this.#inView.get(id)?.place);
+      this.#inView.set(id, { name, place: this.#lastPlace, at: now });
+    }
+    for (const [id, { at }] of this.#inView) if (now - at > LOST_MS) this.#inView.delete(id);
+    this.#troubleSince = answer.advice.length ? (this.#troubleSince ?? now) : null;
+  }
+
+  #stateInView(ids) {
+    return this.#target ? [this.#inView.get(ids[0]).name, ...this.#lastPlace].join(", ") : ids.join();
+  }
+
+  #stateWithout(answer, now) {
+    if (this.#troubleSince !== null && now - this.#troubleSince >= ADVICE_MS) return adviceOf(answer);
+    return this.#target ? `${this.#target.name}, not in view` : NOTHING;
+  }
+
+  #words(state, ids) {
+    if (ids.length && !this.#target) {
+      const arrived = ids.filter((id) => !this.#said.ids.includes(id));
+      return arrived.map((id) => this.#inView.get(id).name).join(", ") || null;
+    }
+    if (this.#target && !ids.length && this.#said.ids.length) {
+      const side = this.#lastPlace.filter((word) => ["left", "right", "high", "low"].includes(word));
+      if (side.length) return `${this.#target.name}, lost, was ${side.join(", ")}`;
+    }
+    return state;
+  }
+}

@@ -1,0 +1,78 @@
+// The recognition stream. It sends one frame at a time, so answers never lag, and it reconnects by itself.
+
+import { mine, SIGNED_OUT } from "../api.js";
+import { session, signOut } from "../session.js";
+
+const FRAME_MS = 50; // More than 20 frames a second would drain a phone for little gain.
+const SILENCE_MS = 10_000; // A phone that leaves its network gets no close event, only silence.
+const RETRY_MS = [250, 500, 1000, 2000, 4000];
+const SIGN_IN_AGAIN = [4401, 4410]; // The token was refused, or its user was deleted.
+const REASONS = { 1013: "The server is busy. Trying again", 4403: "The server doesn't allow this page's address" };
+
+export class Stream {
+  #socket;
+  #timer;
+  #failures = 0;
+  #sent;
+  #options;
+
+  /** `onAnswer(answer, picture)`, `onTrouble(words)` whenever answers stop, and `onReady()` on each connection. */
+  constructor(options) {
+    this.#options = options;
+    this.#connect();
+  }
+
+  close() {
+    clearTimeout(this.#timer);
+    const socket = this.#socket;
+    this.#socket = null;
+    socket?.close();
+  }
+
+  #connect() {
+    const address = new URL(mine("stream"), document.baseURI);
+    address.protocol = address.protocol.replace("http", "ws");
+    const socket = (this.#socket = new WebSocket(address));
+    socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: session.token }));
+    socket.onmessage = ({ data }) => socket === this.#socket && this.#receive(JSON.parse(data));
+    socket.onclose = ({ code }) => socket === this.#socket && this.#lost(code);
+    this.#after(SILENCE_MS, () => this.#lost());
+  }
+
+  #receive(message) {
+    if (message.type === "ready") {
+      this.#socket.send(JSON.stringify({ type: "configure", top: 5, find: this.#options.find }));
+      this.#options.onReady();
+      this.#send();
+    } else if (this.#sent && Number.isInteger(message.frame)) {
+      this.#failures = 0;
+      this.#after(this.#sent.at + FRAME_MS - performance.now(), () => this.#send());
+      if (message.type === "answer") this.#options.onAnswer(message, this.#sent.picture);
+      else this.#options.onTrouble(message.detail);
+    }
+  }
+
+  async #send() {
+    const socket = this.#socket;
+    const at = performance.now();
+    this.#after(SILENCE_MS, () => this.#lost());
+    const picture = await this.#options.grab();
+    if (socket !== this.#socket) return;
+    if (!picture) return this.#after(FRAME_MS, () => this.#send()); // The camera has no frame just now.
+    this.#sent = { picture, at };
+    socket.send(picture);
+  }
+
+  #lost(code) {
+    this.close();
+    if (SIGN_IN_AGAIN.includes(code)) return signOut(SIGNED_OUT);
+    const wait = RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)];
+    this.#after(wait * (0.75 + Math.random() / 2), () => this.#connect());
+    this.#options.onTrouble(REASONS[code] ?? "Connection lost. Reconnecting");
+  }
+
+  #after(ms, action) {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(action, ms);
+  }
+}

@@ -1,0 +1,35 @@
+// Boxes over pictures. A box is in fractions of the picture, from its top left.
+
+import { element } from "../dom.js";
+
+export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
+
+export function fitPicture(picture, width, height) {
+  if (width && height) picture.style.setProperty("--ratio", width / height);
+}
+
+export function placeBox(outline, { x, y, width, height }) {
+  const [left, top, across, down] = [x, y, width, height].map((fraction) => `${fraction * 100}%`);
+  Object.assign(outline.style, { left, top, width: across, height: down });
+  return outline;
+}
+
+/** The answer as it looks in a mirror. */
+export function mirror(answer) {
+  const flipped = (box) => box && { ...box, x: 1 - box.x - box.width };
+  return { ...answer, candidates: answer.candidates.map((one) => ({ ...one, box: flipped(one.box) })) };
+}
+
+/** Outlines and names the candidates. A thing keeps its outline from frame to frame, so that the outline glides. */
+export function drawBoxes(layer, candidates) {
+  const stale = new Map([...layer.children].map((outline) => [outline.dataset.id, outline]));
+  for (const { id, name, confidence, box } of candidates.filter(({ box }) => box)) {
+    const outline = stale.get(id) ?? layer.appendChild(element("div", { className: "box", "data-id": id }));
+    stale.delete(id);
+    outline.classList.toggle("at-top", box.y < 0.12);
+    outline.classList.toggle("at-right", box.x > 0.55);
+    outline.replaceChildren(element("span", {}, element("bdi", {}, name), ` ${percent(confidence)}`));
+    placeBox(outline, box);
+  }
+  for (const outline of stale.values()) outline.remove();
+}

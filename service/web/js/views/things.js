@@ -1,0 +1,89 @@
+// Everything that the user has taught: things, their examples, and corrections.
+
+import { call, listThings, mine } from "../api.js";
+import { $, element, focusHeading, rowButton } from "../dom.js";
+import { handler, notify } from "../feedback.js";
+import { ask } from "../parts/dialog.js";
+import { adviceList, badge, exampleList, thumbnail } from "../parts/lesson.js";
+
+/** A handler that asks, changes something, redraws, and leaves the focus on the thing if it is still there. */
+function change(question, outcome, thing) {
+  return handler(async () => {
+    if (!(await ask(question))) return;
+    await enter();
+    const heading = thing && $(`thing-${thing.id}`);
+    if (heading) heading.focus();
+    else focusHeading();
+    notify(outcome);
+  });
+}
+
+function removal(title, text, route) {
+  return { title, text, confirm: "Delete", danger: true, action: () => call("DELETE", route) };
+}
+
+function thingCard(thing) {
+  const route = mine("objects", thing.id);
+  const name = element("input", { value: thing.name, required: true, dir: "auto", onfocus: () => name.select() });
+  const renaming = {
+    title: `Rename ${thing.name}`,
+    content: [element("label", {}, "New name", name)],
+    confirm: "Rename",
+    action: () => call("PATCH", route, { name: name.value }),
+  };
+  const deleting = removal(`Delete ${thing.name}?`, "Whatsit forgets it and all of its examples.", route);
+
+  const removeExample = (example, label) => {
+    const exampleRoute = mine("objects", thing.id, "examples", example.id);
+    const question = removal(`Delete ${label}?`, "Whatsit learns the thing again from the others.", exampleRoute);
+    return thing.examples.length > 1 && rowButton("Delete", label, change(question, "Example deleted.", thing));
+  };
+
+  return element(
+    "li",
+    { className: "card stack" },
+    element(
+      "div",
+      { className: "row apart" },
+      element("h2", { id: `thing-${thing.id}`, tabIndex: -1, dir: "auto" }, thing.name),
+      badge(thing),
+    ),
+    element(
+      "div",
+      { className: "row" },
+      rowButton("Find", thing.name, () => (location.hash = `look/${thing.id}`), "primary"),
+      rowButton("Add examples", `of ${thing.name}`, () => (location.hash = `teach/${thing.id}`)),
+      rowButton("Rename", thing.name, change(renaming, "Renamed.", thing)),
+      rowButton("Delete", thing.name, change(deleting, `Deleted ${thing.name}.`), "danger"),
+    ),
+    adviceList(thing.advice),
+    exampleList(thing, thing.examples, removeExample),
+  );
+}
+
+function correctionRow(correction, index, things) {
+  const thing = things.find(({ id }) => id === correction.object_id);
+  const label = `correction ${index + 1}`;
+  const meaning = thing ? `This is ${thing.name}` : "This is none of my things";
+  const question = removal(`Delete ${label}?`, `It says: ${meaning}.`, mine("corrections", correction.id));
+  return element(
+    "li",
+    {},
+    thumbnail(mine("corrections", correction.id, "thumbnail"), label),
+    element("span", {}, meaning),
+    rowButton("Delete", label, change(question, "Correction deleted.")),
+  );
+}
+
+export async function enter() {
+  const [things, { corrections }] = await Promise.all([listThings(), call("GET", mine("corrections"))]);
+  $("things").replaceChildren(...things.map(thingCard));
+  $("things-empty").hidden = things.length > 0;
+  $("corrections").replaceChildren(...corrections.map((one, index) => correctionRow(one, index, things)));
+  $("corrections-card").hidden = corrections.length === 0;
+}
+
+export function leave() {
+  $("things").replaceChildren();
+  $("corrections-card").hidden = true;
+}

@@ -1,0 +1,132 @@
+"""The wording and timing of guidance, run in the browser on scripted answers and a scripted clock."""
+
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.box import Box
+from service.commands.sightings import place
+
+KEYS = {"id": "keys", "name": "keys"}
+DARK = [{"code": "too_dark", "message": "A long sentence about light."}]
+FRAME_MS = 50
+
+
+@pytest.fixture(scope="module")
+def run(browser, server):
+    page = browser.new_page()
+    page.goto(server.url)
+    module = "await import('./static/js/live/guidance.js')"
+    return lambda function, argument: page.evaluate(f"async (it) => ({function})({module}, it)", argument)
+
+
+@pytest.fixture(scope="module")
+def spoken(run):
+    """Plays (answer, frames) runs at 20 frames a second, and returns (milliseconds, words) for all that is said."""
+
+    def spoken(*runs, target=KEYS):
+        answers = [answer for answer, frames in runs for _ in range(frames)]
+        script = """({ Guide }, [answers, target, step]) => {
+            const guide = new Guide(target);
+            return answers.map((answer, n) => [n * step, guide.hear(answer, n * step)]).filter(([, words]) => words);
+        }"""
+        return [tuple(pair) for pair in run(script, [answers, target, FRAME_MS])]
+
+    return spoken
+
+
+def box(x, y, size=0.1):
+    return {"x": x - size / 2, "y": y - size / 2, "width": size, "height": size}
+
+
+def seeing(advice=(), **boxes):
+    candidates = [{"id": name, "name": name, "present": True, "box": where} for name, where in boxes.items()]
+    absent = {"id": "keys", "name": "keys", "present": False, "box": box(0.9, 0.1)}
+    return {"candidates": candidates + ([] if "keys" in boxes else [absent]), "advice": list(advice)}
+
+
+def words(said):
+    return [text for _, text in said]
+
+
+@pytest.mark.parametrize(
+    ("where", "expected"),
+    [
+        (box(0.2, 0.8), "keys, left, low"),
+        (box(0.8, 0.2), "keys, right, high"),
+        (box(0.5, 0.9), "keys, low"),
+        (box(0.1, 0.5), "keys, left"),
+        (box(0.55, 0.45), "keys, centre"),
+        (box(0.5, 0.5, 0.7), "keys, centre, close"),
+        (None, "keys, in view"),
+    ],
+)
+def test_a_sighting_is_told_at_once_and_only_once(spoken, where, expected):
+    assert spoken((seeing(keys=where), 200)) == [(0, expected)]
+
+
+def test_a_search_from_start_to_finish(spoken):
+    stages = [seeing(), seeing(keys=box(0.2, 0.8)), seeing(keys=box(0.5, 0.5)), seeing(keys=box(0.9, 0.5)), seeing()]
+    assert words(spoken(*((stage, 60) for stage in stages))) == [
+        "keys, not in view",
+        "keys, left, low",
+        "keys, centre",
+        "keys, right",
+        "keys, lost, was right",
+    ]
+
+
+def test_a_first_sight_does_not_wait_for_the_last_phrase(spoken):
+    assert spoken((seeing(), 8), (seeing(keys=box(0.2, 0.5)), 1))[-1] == (8 * FRAME_MS, "keys, left")
+
+
+def test_a_trembling_hand_on_a_boundary_says_nothing_new(spoken):
+    trembling = [(seeing(keys=box(x, 0.5)), 30) for x in (0.355, 0.385) * 5]
+    assert words(spoken(*trembling)) == ["keys, left"]
+
+
+def test_missed_frames_and_a_stray_box_say_nothing(spoken):
+    there, stray = seeing(keys=box(0.2, 0.5)), seeing(keys=box(0.9, 0.9))
+    assert words(spoken((there, 40), (seeing(), 15), (there, 40), (stray, 2), (there, 40))) == ["keys, left"]
+
+
+def test_find_mode_ignores_other_things(spoken):
+    assert words(spoken((seeing(mug=box(0.5, 0.5)), 100))) == ["keys, not in view"]
+
+
+def test_only_lasting_darkness_is_told(spoken):
+    assert words(spoken((seeing(), 40), (seeing(DARK), 20), (seeing(), 40))) == ["keys, not in view"]
+    assert words(spoken((seeing(), 40), (seeing(DARK), 200))) == ["keys, not in view", "Too dark"]
+
+
+def test_looking_around_names_what_arrives(spoken):
+    here, there = box(0.2, 0.2), box(0.8, 0.8)
+    stages = [seeing(keys=here), seeing(keys=there), seeing(keys=here, mug=there), seeing(mug=here), seeing()]
+    said = spoken(*((stage, 60) for stage in stages), target=None)
+    assert words(said) == ["keys", "mug", "Nothing of yours in view"]
+
+
+@given(st.lists(st.tuples(st.none() | st.tuples(st.floats(0, 1), st.floats(0, 1)), st.integers(1, 40)), max_size=12))
+def test_any_search_is_told_briefly_and_ends_on_the_truth(spoken, moves):
+    runs = [(seeing(keys=box(*where)) if where else seeing(), frames) for where, frames in moves]
+    said = spoken(*runs, (seeing(keys=box(0.1, 0.9)), 40))
+    assert said[-1][1] == "keys, left, low"
+    assert all(len(text.split()) <= 5 for _, text in said)
+    for (earlier, before), (later, after) in pairwise(said):
+        assert before != after
+        assert later - earlier >= 1200 or "lost" in before or "not in view" in before
+
+
+def test_beeps_quicken_and_rise_toward_the_centre(run):
+    path = [box(0.05 + 0.09 * step, 0.95 - 0.09 * step) for step in range(6)]
+    beeps = run("({ beepFor }, boxes) => boxes.map(beepFor)", path)
+    assert all(a["intervalMs"] > b["intervalMs"] and a["pitch"] < b["pitch"] for a, b in pairwise(beeps))
+    assert beeps[0] == pytest.approx({"intervalMs": 900, "pitch": 440, "pan": -0.9})
+    assert beeps[-1] == pytest.approx({"intervalMs": 110, "pitch": 880, "pan": 0})
+
+
+@given(st.floats(0, 1), st.floats(0, 1))
+def test_the_command_line_uses_the_same_words(run, x, y):
+    assert run("({ place }, box) => place(box).join(', ')", box(x, y)) == place(Box(**box(x, y)))

@@ -1,0 +1,181 @@
+"""Teaching from the camera and from files, and managing what was taught."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+MARKUP = '<img src=x onerror=alert(1)> "מפתחות" & 鍵'
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def things(server, user):
+    return {one["name"]: one for one in server.http.get(f"/users/{user}/objects").json()["objects"]}
+
+
+def tab_to(page, name):
+    for _ in range(30):
+        page.keyboard.press("Tab")
+        if page.evaluate("(document.activeElement.labels?.[0] ?? document.activeElement).innerText").strip() == name:
+            return
+    pytest.fail(f"The Tab key never reaches {name!r}")
+
+
+def teaching(visit, server, user, name, files, **options):
+    page = visit(server, user, **options)
+    page.get_by_role("link", name="Teach", exact=True).click()
+    page.get_by_label("What do you call it?").fill(name)
+    page.get_by_label("Choose or drop").set_input_files(files)
+    return page
+
+
+def test_record_teach_and_find_by_keyboard_alone(visit, server, user, hear, audit):
+    page = visit(server, user)
+    tab_to(page, "Teach")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Teach", exact=True)).to_be_focused()
+    tab_to(page, "What do you call it?")
+    page.keyboard.type("my cup")
+    tab_to(page, "Record with the camera")
+    page.keyboard.press("Enter")
+    hear(page, "Recording. Move slowly around it")
+    audit(page)
+    expect(page.get_by_role("button", name="Teach", exact=True)).to_be_focused()
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="Learnt my cup")).to_be_focused()
+    audit(page)
+    (example,) = things(server, user)["my cup"]["examples"]
+    assert (example["width"], example["height"]) == (640, 480)
+
+    tab_to(page, "Find")
+    page.keyboard.press("Enter")
+    hear(page, "my cup, in view")
+    expect(page.get_by_role("button", name="Stop camera")).to_be_focused()
+
+
+def test_dropped_files_join_a_known_thing(visit, server, user, photos):
+    server.teach(user, "Bag", photos[0][0])
+    page = visit(server, user)
+    dropped = page.evaluate_handle(
+        """(bytes) => {
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([new Uint8Array(bytes)], "second.jpg"));
+            return transfer;
+        }""",
+        list(photos[0][1].read_bytes()),
+    )
+    page.dispatch_event("main", "drop", {"dataTransfer": dropped})
+    page.get_by_label("What do you call it?").fill(" bag")
+    press(page, "Add to Bag")
+    expect(page.get_by_role("heading", name="Learnt Bag")).to_be_visible()
+    assert len(things(server, user)["Bag"]["examples"]) == 2
+
+
+def test_a_box_dragged_on_a_photo_is_sent_with_it(visit, server, user, photos, audit):
+    page = teaching(visit, server, user, "bag", photos[0])
+    press(page, f"Mark the thing in {photos[0][1].name}")
+    picture = page.get_by_role("img", name="Drag over it")
+    picture.evaluate("image => image.decode()")
+    area = picture.bounding_box()
+    page.mouse.move(area["x"] + 0.8 * area["width"], area["y"] + 0.9 * area["height"])
+    page.mouse.down()
+    page.mouse.move(area["x"] + 0.2 * area["width"], area["y"] + 0.3 * area["height"])
+    page.mouse.up()
+    page.get_by_text("Mark it with sliders").click()
+    page.get_by_label("Left edge").press("ArrowRight")
+    audit(page)
+    press(page, "Done")
+    page.evaluate("""() => {
+        const send = XMLHttpRequest.prototype.send;
+        XMLHttpRequest.prototype.send = function (body) { window.boxes ??= body.getAll("box"); send.call(this, body); };
+    }""")
+    press(page, "Teach")
+    expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
+    first, second = map(json.loads, page.evaluate("boxes"))
+    assert first is None
+    assert second == pytest.approx({"x": 0.21, "y": 0.3, "width": 0.59, "height": 0.6}, abs=0.011)
+
+
+def test_a_refused_file_is_named_and_the_rest_are_kept(visit, server, user, data, photos):
+    page = teaching(visit, server, user, "bag", [photos[0][0], data / "media/audio-only-aac.m4a"])
+    press(page, "Teach")
+    expect(page.get_by_role("alert")).to_contain_text(re.compile("audio-only-aac.m4a.*audio"))
+    press(page, "Remove audio-only-aac.m4a")
+    press(page, "Teach")
+    expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
+
+
+def test_sending_again_after_a_lost_reply_teaches_once(visit, server, user, photos):
+    server.teach(user, "bag", photos[0][0])
+    content = {"name": "second.jpg", "mimeType": "image/jpeg", "buffer": photos[0][1].read_bytes()}
+    page = teaching(visit, server, user, "bag", content)
+    page.evaluate("""() => {
+        const status = Object.getOwnPropertyDescriptor(XMLHttpRequest.prototype, "status").get;
+        Object.defineProperty(XMLHttpRequest.prototype, "status", {
+            get() { return status.call(this) === 201 && !window.lost ? (window.lost = true, 0) : status.call(this); },
+        });
+    }""")
+    press(page, "Add to bag")
+    expect(page.get_by_role("alert")).to_contain_text("can't be reached")
+    press(page, "Add to bag")
+    expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
+    assert len(things(server, user)["bag"]["examples"]) == 2
+
+
+def test_advice_and_regions_are_shown_and_read_out(visit, server, user, photos, audit):
+    def advise(route):
+        reply = route.fetch(method="GET", post_data="", headers={"Authorization": f"Bearer {server.key}"}).json()
+        (thing,) = reply["objects"]
+        thing |= {"enough": False, "advice": [{"code": "easily_confused", "message": "Easily confused with <b>."}]}
+        thing["examples"][0]["advice"] = [{"code": "too_dark", "message": "It is too dark."}]
+        thing["examples"][0]["box"] = {"x": 0.25, "y": 0.1, "width": 0.5, "height": 0.5}
+        route.fulfill(json=thing)
+
+    server.teach(user, "bag", photos[0][0])
+    page = teaching(visit, server, user, "bag", photos[0][1], phone=True)
+    page.route("**/examples", advise)
+    press(page, "Add to bag")
+    expect(page.get_by_role("heading", name="Learnt bag")).to_have_accessible_description(
+        "Needs more examples. Easily confused with <b>. It is too dark."
+    )
+    expect(page.locator("#taught .advice li")).to_have_text(["Easily confused with <b>.", "It is too dark."])
+    image, region = (page.locator(f"#taught {part}").bounding_box() for part in ("img", ".box"))
+    assert (region["x"] - image["x"]) / image["width"] == pytest.approx(0.25, abs=0.02)
+    audit(page)
+
+
+def test_rename_and_delete_keep_text_as_text_and_the_focus_in_place(visit, server, user, photos, audit):
+    server.teach(user, "bag", *photos[0])
+    server.teach(user, "toy", *photos[1])
+    page = visit(server, user, phone=True, color_scheme="dark")
+    page.get_by_role("link", name="My things").click()
+    expect(page.get_by_role("img", name="example 1 of bag")).not_to_have_js_property("naturalWidth", 0)
+
+    press(page, "Rename bag")
+    page.get_by_label("New name").fill("TOY")
+    press(page, "Rename")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text(re.compile("toy", re.I))
+    audit(page)
+    page.get_by_label("New name").fill(MARKUP)
+    press(page, "Rename")
+    expect(page.get_by_role("heading", name=MARKUP)).to_be_focused()
+    audit(page)
+
+    kept = things(server, user)[MARKUP]["examples"][1]["id"]
+    press(page, f"Delete example 1 of {MARKUP}")
+    press(page, "Delete")
+    expect(page.get_by_role("status")).to_have_text("Example deleted.")
+    assert [example["id"] for example in things(server, user)[MARKUP]["examples"]] == [kept]
+
+    press(page, "Delete toy")
+    page.keyboard.press("Enter")  # The focus starts on Cancel.
+    expect(page.get_by_role("button", name="Delete toy", exact=True)).to_be_focused()
+    assert "toy" in things(server, user)
+    press(page, "Delete toy")
+    press(page, "Delete")
+    expect(page.get_by_role("heading", name="My things")).to_be_focused()
+    assert list(things(server, user)) == [MARKUP]
