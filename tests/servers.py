@@ -1,1 +1,215 @@
 """Real server and Redis processes, as fixtures."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx2
+import pytest
+import redis
+from websockets.sync.client import connect
+
+DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction", "save": ""}
+
+
+def free_port():
+    """Below the range that outgoing connections take theirs from, so that it is still free after a restart."""
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", 20000 + secrets.randbelow(12000)))
+            return probe.getsockname()[1]
+
+
+def until(condition, seconds=60):
+    """Poll until `condition` gives something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"not within {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+class Process:
+    process = None
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def stop(self):
+        """Send SIGTERM, and return the exit status."""
+        self.process.terminate()
+        return self.process.wait(90)
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.kill()
+            raise
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class Redis(Process):
+    def __init__(self, folder, **options):
+        self.folder = Path(folder)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.options = DURABLE | {name.replace("_", "-"): value for name, value in options.items()}
+        self.client = redis.Redis.from_url(self.url)
+
+    def start(self):
+        if not shutil.which("redis-server"):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("redis-server is not installed")
+        options = {"port": self.port, "bind": "127.0.0.1", "dir": self.folder, "logfile": "log", **self.options}
+        self.process = subprocess.Popen(["redis-server", *(x for k, v in options.items() for x in (f"--{k}", str(v)))])
+        until(self._answers)
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with suppress(redis.RedisError):
+            return not self.client.info("persistence")["loading"]
+
+
+@contextmanager
+def redis_cluster(folder):
+    """Three masters."""
+    with ExitStack() as stack:
+        nodes = [
+            stack.enter_context(Redis(Path(folder) / str(n), cluster_enabled="yes", cluster_port=free_port()))
+            for n in range(3)
+        ]
+        addresses = [f"127.0.0.1:{node.port}" for node in nodes]
+        subprocess.run(
+            ["redis-cli", "--cluster", "create", *addresses, "--cluster-yes"], check=True, capture_output=True
+        )
+        until(lambda: all(node.client.cluster("info")["cluster_state"] == "ok" for node in nodes))
+        yield nodes
+
+
+class Server(Process):
+    """`whatsit serve`, with all its files in `folder`. With `api_key=None` it makes its own key."""
+
+    def __init__(self, folder, checkpoint="baseline", env=None, **settings):
+        self.folder = Path(folder)
+        self.temporary = self.folder / "tmp"
+        self.temporary.mkdir(parents=True, exist_ok=True)
+        self.log = self.folder / "log"
+        self.settings = {
+            "port": free_port(),
+            "data_dir": self.folder / "data",
+            "checkpoint": checkpoint,
+            "api_key": secrets.token_hex(),
+            **settings,
+        }
+        self.key = self.settings["api_key"]
+        self.url = f"http://127.0.0.1:{self.settings['port']}"
+        self.http = httpx2.Client(base_url=self.url, timeout=180, trust_env=False)
+        self._env = env or {}
+
+    @property
+    def env(self):
+        """The server's environment, in which the other commands find it."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("WHATSIT_") or k == "WHATSIT_CACHE_DIR"}
+        own = {f"WHATSIT_{name.upper()}": str(value) for name, value in self.settings.items() if value is not None}
+        merged = inherited | own | {"XDG_STATE_HOME": str(self.folder / "state"), "TMPDIR": str(self.temporary)}
+        return {name: value for name, value in (merged | self._env).items() if value is not None}
+
+    def start(self, **settings):
+        self.settings |= settings
+        with self.log.open("ab") as log:
+            command = [sys.executable, "-m", "service", "serve"]
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, cwd=self.folder)
+        until(self._ready, 600)
+        self.key = self.settings["api_key"] or re.findall(r"#token=(\S+)", self.log.read_text())[-1]
+        self.http.headers["Authorization"] = f"Bearer {self.key}"
+        return self
+
+    def _ready(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(httpx2.TransportError):
+            return self.http.get("/readyz").status_code == 200
+
+    def run(self, *arguments, **env):
+        """Another `whatsit` command, with this server's settings."""
+        command = [sys.executable, "-m", "service", *map(str, arguments)]
+        return subprocess.run(command, env=self.env | env, capture_output=True, text=True, timeout=300)
+
+    def post(self, path, *files, field="files", headers=None, **form):
+        """Upload files, each a path or bytes."""
+        parts = [(field, (f.name, f.read_bytes()) if isinstance(f, Path) else ("upload.bin", f)) for f in files]
+        return self.http.post(path, data=form, files=parts, headers=headers)
+
+    def teach(self, user, name, *files, **form):
+        return _json(self.post(f"/users/{quote(user, safe='')}/objects", *files, name=name, **form), 201)
+
+    def objects(self, user):
+        return _json(self.http.get(f"/users/{quote(user, safe='')}/objects"), 200)["objects"]
+
+    def recognize(self, user, file, top=5):
+        return _json(self.post(f"/users/{quote(user, safe='')}/recognize?top={top}", file, field="file"), 200)
+
+    def token(self, user, **body):
+        return _json(self.http.post(f"/users/{quote(user, safe='')}/tokens", json=body), 201)
+
+    def socket(self, user, **options):
+        """A stream that has not signed in."""
+        url = f"{self.url.replace('http', 'ws')}/users/{quote(user, safe='')}/stream"
+        return connect(url, proxy=None, open_timeout=60, close_timeout=1, **options)
+
+    @contextmanager
+    def stream(self, user, secret=None, **options):
+        with self.socket(user, additional_headers={"Authorization": f"Bearer {secret or self.key}"}, **options) as ws:
+            assert json.loads(ws.recv(120)) == {"type": "ready"}
+            yield ws
+
+
+def _json(response, status):
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`baseline` on SQLite, shared: keep to your own user."""
+    with Server(tmp_path_factory.mktemp("server")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def default_server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("default-server"), "default") as started:
+        yield started
+
+
+@pytest.fixture
+def user():
+    return f"user-{secrets.token_hex(6)}"
+
+
+@pytest.fixture
+def serve(tmp_path_factory):
+    """Start servers of this test's own: `serve(checkpoint, **settings)`."""
+    with ExitStack() as stack:
+        yield lambda *args, **kwargs: stack.enter_context(Server(tmp_path_factory.mktemp("server"), *args, **kwargs))
+
+
+@pytest.fixture
+def start_redis(tmp_path_factory):
+    """Start Redis servers of this test's own, durable unless the options say otherwise."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(Redis(tmp_path_factory.mktemp("redis"), **options))

@@ -1,0 +1,1 @@
+"""HTTP and the WebSocket. A route parses, calls one function and returns."""

@@ -1,0 +1,38 @@
+"""Corrections of wrong answers."""
+
+from typing import Annotated
+
+from fastapi import File, Form, Response, UploadFile
+
+from service.api.inputs import BOX_EXAMPLE, JPEG_REPLY, TheAccess, TheFiles, TheParts, guarded_router
+from service.api.schemas import Correction, Corrections
+
+router = guarded_router("/users/{user}/corrections", "corrections")
+
+
+@router.post("", status_code=201)
+def correct(
+    parts: TheParts,
+    access: TheAccess,
+    given: TheFiles,
+    file: Annotated[UploadFile, File(description="The picture that was answered wrongly.")],
+    object_id: Annotated[str | None, Form(description='What it shows. Left out for "none of mine".')] = None,
+    box: Annotated[str | None, Form(description="Where that is, as JSON.", examples=[BOX_EXAMPLE])] = None,
+) -> Correction:
+    (upload,) = given.uploads([file], [box or ""])
+    return Correction.of(parts.teaching.correct(access, object_id, upload, given.once([file], object_id, box)))
+
+
+@router.get("")
+def list_corrections(parts: TheParts, access: TheAccess) -> Corrections:
+    return Corrections(corrections=[Correction.of(kept) for kept in parts.catalogs.open(access).corrections.values()])
+
+
+@router.get("/{correction_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
+def get_correction_thumbnail(parts: TheParts, access: TheAccess, correction_id: str) -> Response:
+    return Response(parts.teaching.thumbnail(access, None, correction_id), media_type="image/jpeg")
+
+
+@router.delete("/{correction_id}", status_code=204)
+def delete_correction(parts: TheParts, access: TheAccess, correction_id: str) -> None:
+    parts.teaching.remove_correction(access, correction_id)

@@ -1,0 +1,76 @@
+"""Objects and their examples."""
+
+from typing import Annotated
+
+from fastapi import Depends, File, Form, Response, UploadFile
+
+from service.api.inputs import JPEG_REPLY, TheAccess, TheFiles, TheParts, body_of, described_body, guarded_router
+from service.api.schemas import Object, Objects, Rename
+
+router = guarded_router("/users/{user}/objects", "objects")
+
+Recordings = Annotated[list[UploadFile], File(description="Videos or photos. Each becomes one example.")]
+Boxes = Annotated[
+    list[str] | None,
+    Form(description='For each file in order, `null` or the thing that is meant: `{"x", "y", "width", "height"}`.'),
+]
+
+
+@router.post("", status_code=201)
+def teach(
+    parts: TheParts,
+    access: TheAccess,
+    given: TheFiles,
+    name: Annotated[str, Form(examples=["my keys"])],
+    files: Recordings,
+    box: Boxes = None,
+) -> Object:
+    """Teach a new object. A user comes into being with their first object."""
+    object_id = parts.teaching.teach(access, name, given.uploads(files, box), given.once(files, name, box))
+    return Object.of(parts.minds.get(access), object_id)
+
+
+@router.get("")
+def list_objects(parts: TheParts, access: TheAccess) -> Objects:
+    """In the order of teaching."""
+    mind = parts.minds.get(access)
+    return Objects(objects=[Object.of(mind, object_id) for object_id in mind.catalog.objects])
+
+
+@router.get("/{object_id}")
+def get_object(parts: TheParts, access: TheAccess, object_id: str) -> Object:
+    return Object.of(parts.minds.get(access), object_id)
+
+
+@router.patch("/{object_id}", openapi_extra=described_body(Rename, required=True))
+def rename_object(
+    parts: TheParts, access: TheAccess, object_id: str, body: Annotated[Rename, Depends(body_of(Rename))]
+) -> Object:
+    parts.teaching.rename(access, object_id, body.name)
+    return Object.of(parts.minds.get(access), object_id)
+
+
+@router.delete("/{object_id}", status_code=204)
+def delete_object(parts: TheParts, access: TheAccess, object_id: str) -> None:
+    """With its examples, and the corrections that name it."""
+    parts.teaching.forget(access, object_id)
+
+
+@router.post("/{object_id}/examples", status_code=201)
+def add_examples(
+    parts: TheParts, access: TheAccess, object_id: str, given: TheFiles, files: Recordings, box: Boxes = None
+) -> Object:
+    parts.teaching.add_examples(access, object_id, given.uploads(files, box), given.once(files, box))
+    return Object.of(parts.minds.get(access), object_id)
+
+
+@router.get("/{object_id}/examples/{example_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
+def get_thumbnail(parts: TheParts, access: TheAccess, object_id: str, example_id: str) -> Response:
+    """One whole, upright, unmarked frame: the one that the example's `box` is on."""
+    return Response(parts.teaching.thumbnail(access, object_id, example_id), media_type="image/jpeg")
+
+
+@router.delete("/{object_id}/examples/{example_id}", status_code=204)
+def delete_example(parts: TheParts, access: TheAccess, object_id: str, example_id: str) -> None:
+    """An object's last example can't be deleted: delete the object."""
+    parts.teaching.remove_example(access, object_id, example_id)

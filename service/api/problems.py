@@ -1,0 +1,57 @@
+"""Every error as an RFC 9457 problem document."""
+
+import errno
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from model.errors import MediaError, TooLarge, WhatsitError
+from service.errors import Full, Invalid, Refusal, TooBig
+
+MEDIA_TYPE = "application/problem+json"
+HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
+DETAILS = {404: "There is no such route. See /docs.", 405: "This route doesn't take that method. See /docs."}
+
+
+def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+    detail = detail.encode(errors="replace").decode()  # It may quote text that has no UTF-8 form.
+    body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
+    return JSONResponse(body, status, {**HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE)
+
+
+def status_of(error: WhatsitError) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    if isinstance(error, MediaError):
+        return 413 if isinstance(error, TooLarge) else 422
+    return 500
+
+
+def explain(error: BaseException) -> JSONResponse | None:
+    """None for an error that nobody foresaw."""
+    match error:
+        case WhatsitError():
+            return problem(status_of(error), error.code, error.message)
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return explain(Full("disk_full", "The server's disk is full, so nothing was changed. Free some space."))
+        case RequestValidationError():
+            faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5]]
+            return explain(Invalid("invalid_request", " ".join(faults)))
+        case HTTPException() if error.detail.startswith("Too many files"):
+            return explain(TooBig("too_many_files", f"{error.detail} Send the rest as further examples."))
+        case HTTPException():
+            # FastAPI turns whatever goes wrong while it reads a body into a 400, with the reason as its cause.
+            code = HTTPStatus(error.status_code).name.lower()
+            plain = problem(error.status_code, code, DETAILS.get(error.status_code, error.detail), error.headers)
+            return (error.__cause__ and explain(error.__cause__)) or plain
+    return None
+
+
+async def handle(_: Request, error: Exception) -> JSONResponse:
+    if response := explain(error):
+        return response
+    raise error

@@ -1,0 +1,61 @@
+"""Recognising an uploaded photo or video."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Annotated
+
+from fastapi import File, Query, Request, Response, UploadFile
+from fastapi.responses import StreamingResponse
+
+from model.errors import MediaError, WhatsitError
+from model.media.reading import is_video
+from service.api.inputs import Files, TheAccess, TheParts, file_name, guarded_router
+from service.api.schemas import MOST_CANDIDATES, Answer, to_json
+from service.errors import blamed
+from service.library.looking import JPEG, Reply
+from service.settings import MB
+
+router = guarded_router("/users/{user}", "recognising")
+
+LINES = "application/x-ndjson"
+
+
+@router.post("/recognize", response_model=Answer, responses={200: {"content": {LINES: {}}}})
+def recognize(
+    request: Request,
+    parts: TheParts,
+    access: TheAccess,
+    file: Annotated[UploadFile, File(description="A photo or a video.")],
+    top: Annotated[int, Query(ge=1, le=MOST_CANDIDATES, description="How many candidates.")] = 5,
+    find: Annotated[str | None, Query(description="An object's id, which is always among them.")] = None,
+) -> Response:
+    """A photo gives one answer. A video gives one line of JSON a frame: an answer, with `frame`."""
+    mind = parts.minds.get(access)
+    if find is not None:
+        mind.catalog.object(find)
+    with blamed(file_name(file)):
+        small_jpeg = (file.size or 0) <= parts.settings.max_frame_mb * MB and file.file.read(len(JPEG)) == JPEG
+        file.file.seek(0)
+        if small_jpeg and (reply := parts.looking.jpeg(mind, file.file.read(), top, find)):
+            return Response(to_json(reply), media_type="application/json")
+        given = Files(request, None)
+        path = given.path(file)
+        if not is_video(path):
+            return Response(to_json(parts.looking.photo(mind, path, top, find)), media_type="application/json")
+        given.held.enter_context(parts.videos.hold(access.user))
+        replies = given.held.enter_context(closing(parts.looking.video(access, mind, path, top, find)))
+        # The first frame is read now, while a bad file can still get its own status.
+        if not (first := next(replies, None)):
+            raise MediaError("damaged_media", "It holds no frame that can be read. Save it again.")
+    return StreamingResponse(_lines(first, replies), media_type=LINES)
+
+
+def _lines(reply: Reply, rest: Iterator[Reply]) -> Iterator[bytes]:
+    yield to_json(reply) + b"\n"
+    try:
+        for reply in rest:
+            yield to_json(reply) + b"\n"
+    except WhatsitError as error:
+        yield (
+            to_json({"type": "error", "frame": reply["frame"] + 1, "code": error.code, "detail": error.message}) + b"\n"
+        )

@@ -1,0 +1,173 @@
+"""The JSON that goes in and out, with the examples that /docs shows."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import orjson
+from pydantic import BaseModel, ConfigDict, Field
+
+from model.advice import Advice
+from model.box import Box
+from service.library.catalog import KeptCorrection
+from service.library.minds import Mind
+
+MOST_CANDIDATES = 1000
+AN_ID = "5f0c2a9e41d87b36c0e1f4a2"
+
+
+def to_json(value: Any) -> bytes:
+    """For answers, which are too many to pass through a model."""
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+class Problem(BaseModel):
+    type: str = Field(examples=["about:blank"])
+    title: str = Field(examples=["Not Found"])
+    status: int = Field(examples=[404])
+    code: str = Field(description="Stable, for programs.", examples=["object_not_found"])
+    detail: str = Field(description="The cause and what to do.", examples=["This user has no such object."])
+
+
+class Example(BaseModel):
+    id: str = Field(examples=[AN_ID])
+    width: int = Field(description="As a player would show it.", examples=[1080])
+    height: int = Field(examples=[1920])
+    box: Box | None = Field(
+        description="What was learnt, on the thumbnail.", examples=[{"x": 0.3, "y": 0.4, "width": 0.35, "height": 0.2}]
+    )
+    advice: list[Advice] = Field(examples=[[]])
+
+
+class Object(BaseModel):
+    id: str = Field(examples=[AN_ID])
+    name: str = Field(examples=["my keys"])
+    created_at: datetime
+    enough: bool = Field(description="Whether it has been taught enough.")
+    advice: list[Advice] = Field(examples=[[]])
+    examples: list[Example]
+
+    @classmethod
+    def of(cls, mind: Mind, object_id: str) -> "Object":
+        kept = mind.catalog.object(object_id)
+        learnt = mind.learnt[kept.revision]
+        advice = list(learnt.advice)
+        if other := mind.memory.confusable.get(object_id):
+            message = f"It is easily confused with “{mind.catalog.objects[other].name}”. Show what tells them apart."
+            advice.append(Advice("easily_confused", message))
+        examples = [
+            Example(id=e.id, width=e.width, height=e.height, box=lesson.box or e.box, advice=list(lesson.advice))
+            for e, lesson in zip(kept.examples, learnt.examples, strict=True)
+        ]
+        return cls(
+            id=kept.id,
+            name=kept.name,
+            created_at=kept.created_at,
+            enough=learnt.enough,
+            advice=advice,
+            examples=examples,
+        )
+
+
+class Objects(BaseModel):
+    objects: list[Object]
+
+
+class Rename(BaseModel):
+    name: str = Field(examples=["house keys"])
+
+
+class Correction(BaseModel):
+    id: str = Field(examples=[AN_ID])
+    object_id: str | None = Field(description='Null for "none of mine".', examples=[AN_ID])
+    box: Box | None
+    width: int = Field(examples=[1280])
+    height: int = Field(examples=[720])
+    created_at: datetime
+
+    @classmethod
+    def of(cls, kept: KeptCorrection) -> "Correction":
+        return cls(**dict(kept.example), object_id=kept.object_id, created_at=kept.created_at)
+
+
+class Corrections(BaseModel):
+    corrections: list[Correction]
+
+
+class Candidate(BaseModel):
+    id: str = Field(examples=[AN_ID])
+    name: str = Field(examples=["my keys"])
+    confidence: float = Field(ge=0, le=1, examples=[0.97])
+    present: bool
+    box: Box | None = Field(
+        description="In fractions of the upright frame. Null if the checkpoint can't locate.",
+        examples=[{"x": 0.41, "y": 0.55, "width": 0.2, "height": 0.12}],
+    )
+
+
+class Answer(BaseModel):
+    object: str | None = Field(description="The best candidate that is present.", examples=["my keys"])
+    object_id: str | None = Field(examples=[AN_ID])
+    advice: list[Advice] = Field(examples=[[]])
+    candidates: list[Candidate] = Field(description="Best first, whether present or not.")
+
+
+class TokenRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # A misspelt expiry must not give a token that lasts for ever.
+
+    expires_in: float | None = Field(None, gt=0, le=100 * 365 * 86400, description="Seconds.", examples=[86400])
+    label: str | None = Field(None, max_length=200, examples=["phone"])
+
+
+class Token(BaseModel):
+    id: str = Field(examples=[AN_ID])
+    label: str | None = Field(examples=["phone"])
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewToken(Token):
+    token: str = Field(description="The secret. It is never shown again.", examples=["wt_YW5u.Xq3..."])
+
+
+class Tokens(BaseModel):
+    tokens: list[Token]
+
+
+class User(BaseModel):
+    id: str = Field(examples=["ann"])
+    objects: int = Field(examples=[12])
+
+
+class Users(BaseModel):
+    users: list[User]
+    next: str | None = Field(description="Pass it as `after` for the next page.")
+
+
+class Me(BaseModel):
+    user: str | None = Field(examples=["ann"])
+    operator: bool = Field(examples=[False])
+
+
+class Link(BaseModel):
+    text: str = Field(min_length=1, max_length=1200, examples=["https://whatsit.example/#token=..."])
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class SignIn(BaseModel):
+    type: Literal["auth"]
+    token: str
+
+
+class Reset(BaseModel):
+    type: Literal["reset"]
+
+
+class Configure(BaseModel):
+    """What is left out stays as it was."""
+
+    type: Literal["configure"]
+    top: int = Field(5, ge=1, le=MOST_CANDIDATES, strict=True)
+    find: str | None = None

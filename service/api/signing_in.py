@@ -1,0 +1,30 @@
+"""What a page needs to sign someone in."""
+
+import io
+
+import segno
+from fastapi import Request, Response
+
+from service.api.inputs import guarded_router
+from service.api.schemas import Link, Me
+from service.errors import Invalid
+
+router = guarded_router("", "signing in")
+
+
+@router.get("/me")
+async def me(request: Request) -> Me:
+    """Whose secret this is."""
+    own = request.state.own
+    return Me(user=own.user if own else None, operator=not own)
+
+
+@router.post("/qr", response_class=Response, responses={200: {"content": {"image/svg+xml": {}}}})
+def qr_code(link: Link) -> Response:
+    """Draw a sign-in link for a phone to scan. It comes in the body, since it holds a secret."""
+    drawing = io.BytesIO()
+    try:
+        segno.make(link.text, micro=False).save(drawing, kind="svg", scale=6, light="white")
+    except ValueError:
+        raise Invalid("invalid_request", "This text doesn't fit in a QR code. Send a shorter one.") from None
+    return Response(drawing.getvalue(), media_type="image/svg+xml")

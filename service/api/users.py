@@ -1,0 +1,90 @@
+"""Users as a whole: listing, tokens, export, import and deletion."""
+
+import heapq
+from tempfile import TemporaryFile
+from typing import Annotated
+
+from fastapi import Depends, File, Query, Request, Response, UploadFile
+from fastapi.responses import StreamingResponse
+
+from service.api.inputs import (
+    TheAccess,
+    TheFiles,
+    TheParts,
+    body_of,
+    described_body,
+    file_name,
+    guarded_router,
+    operator,
+)
+from service.api.schemas import NewToken, Object, Objects, Token, TokenRequest, Tokens, User, Users
+from service.errors import Invalid, TooBig
+from service.library.archive import export_user, import_user
+from service.library.catalogs import read_catalog
+from service.settings import MB
+
+router = guarded_router("/users", "users")
+
+OPERATOR = [Depends(operator)]
+
+
+@router.get("", dependencies=OPERATOR)
+def list_users(parts: TheParts, after: str = "", limit: Annotated[int, Query(ge=1, le=10_000)] = 1000) -> Users:
+    """Operator only. In order of id, a page at a time."""
+    store = parts.catalogs.store
+    ids = heapq.nsmallest(limit + 1, (user for user in store.users() if user > after))
+    users = [User(id=user, objects=len(read_catalog(store, user).objects)) for user in ids[:limit]]
+    return Users(users=users, next=users[-1].id if len(ids) > limit else None)
+
+
+@router.delete("/{user}", status_code=204)
+def delete_user(parts: TheParts, access: TheAccess) -> None:
+    """Delete all that they taught. Their tokens and streams end."""
+    parts.catalogs.erase(access.user)
+    parts.minds.cache.forget(access.user)
+
+
+@router.post(
+    "/{user}/tokens", status_code=201, dependencies=OPERATOR, openapi_extra=described_body(TokenRequest, required=False)
+)
+def make_token(
+    parts: TheParts, access: TheAccess, body: Annotated[TokenRequest, Depends(body_of(TokenRequest))]
+) -> NewToken:
+    """Operator only. The token opens this user alone."""
+    kept, secret = parts.tokens.issue(access, body.label, body.expires_in)
+    return NewToken(**dict(kept), token=secret)
+
+
+@router.get("/{user}/tokens", dependencies=OPERATOR)
+def list_tokens(parts: TheParts, access: TheAccess) -> Tokens:
+    """Operator only. Those that have not expired, without their secrets."""
+    return Tokens(tokens=[Token(**dict(kept)) for kept in parts.tokens.live(access)])
+
+
+@router.delete("/{user}/tokens/{token_id}", status_code=204, dependencies=OPERATOR)
+def revoke_token(parts: TheParts, access: TheAccess, token_id: str) -> None:
+    """Operator only. Its streams end within a second."""
+    parts.tokens.revoke(access, token_id)
+
+
+@router.get("/{user}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+def export(request: Request, parts: TheParts, access: TheAccess) -> Response:
+    """A zip of all that the user taught, and no token."""
+    file = request.state.held.enter_context(TemporaryFile())  # noqa: SIM115
+    export_user(parts.catalogs, access, file)
+    headers = {"Content-Length": str(file.tell()), "Content-Disposition": 'attachment; filename="whatsit-export.zip"'}
+    file.seek(0)
+    return StreamingResponse(iter(lambda: file.read(MB), b""), headers=headers, media_type="application/zip")
+
+
+@router.post("/{user}/import", status_code=201, name="import")
+def import_(
+    parts: TheParts, access: TheAccess, given: TheFiles, file: Annotated[UploadFile, File(description="An export.")]
+) -> Objects:
+    """Add all of an export, or nothing. The reply holds the objects that were added."""
+    try:
+        ids = import_user(parts.catalogs, parts.features, access, given.path(file), given.once([file]))
+    except (Invalid, TooBig) as error:
+        raise type(error)(error.code, f"{file_name(file)}: {error.message}") from None
+    mind = parts.minds.get(access)
+    return Objects(objects=[Object.of(mind, id_) for id_ in ids if id_ in mind.catalog.objects])

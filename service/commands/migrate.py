@@ -1,0 +1,29 @@
+"""`whatsit migrate`"""
+
+import argparse
+from contextlib import closing
+from typing import Any
+
+from model.errors import WhatsitError
+from service.commands.options import STORE, read_settings
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("migrate", help="copy every user from SQLite to Redis", settings=STORE)
+    parser.add_argument("--replace", action="store_true", help="overwrite users that differ in Redis")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from service.library.copying import copy_users
+    from service.operator_key import operator_key
+    from service.store.opening import open_store
+
+    settings = read_settings(arguments)
+    if not settings.redis_url:
+        raise WhatsitError("invalid_setting", "Give the Redis to move to with --redis-url.")
+    local = settings.model_copy(update={"redis_url": None})
+    with closing(open_store(local, create=False)) as source, closing(open_store(settings)) as target:
+        count = copy_users(source, target, replace=arguments.replace)
+        operator_key(settings, target)
+    print(f"Users copied to Redis: {count}. Serve with --redis-url, then delete the SQLite file in {local.data_dir}.")

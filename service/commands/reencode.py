@@ -1,0 +1,31 @@
+"""`whatsit reencode`"""
+
+import argparse
+from contextlib import closing
+from typing import Any
+
+from service.commands.options import STORE, read_settings
+
+
+def add_parser(subparsers: Any) -> None:
+    subparsers.add_parser(
+        "reencode",
+        help="build every user's features for a checkpoint, ahead of serving it",
+        settings=(*STORE, "checkpoint", "device", "cache_dir"),
+    ).set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    from model.recognizer import Recognizer
+    from service.library.catalogs import Catalogs
+    from service.library.features import Features
+    from service.store.opening import open_store
+
+    settings = read_settings(arguments)
+    with closing(open_store(settings, create=False)) as store:
+        recognizer = Recognizer(settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device)
+        with closing(Features(Catalogs(store, settings), recognizer)) as features:
+            count = sum(features.complete(user) for user in tqdm(list(store.users()), unit=" users", disable=None))
+    print(f"Objects and corrections encoded for {settings.checkpoint}: {count}")

@@ -1,0 +1,27 @@
+"""`whatsit restore`"""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from service.commands.options import STORE, read_settings
+
+
+def add_parser(subparsers: Any) -> None:
+    parser = subparsers.add_parser("restore", help="copy every user from a backup to the store", settings=STORE)
+    parser.add_argument("file", type=Path, help="a file that `whatsit backup` wrote")
+    parser.add_argument("--replace", action="store_true", help="overwrite users that differ from the backup")
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from service.library.copying import copy_users
+    from service.store.opening import open_store
+    from service.store.sqlite import SqliteStore
+
+    with (
+        closing(SqliteStore(arguments.file, create=False)) as backup,
+        closing(open_store(read_settings(arguments))) as store,
+    ):
+        print(f"Users restored: {copy_users(backup, store, replace=arguments.replace)}")

@@ -1,0 +1,201 @@
+"""A user's export: a zip of `manifest.json` and `frames/<example>`. Features are rebuilt, so it holds none."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+from typing import IO, Annotated, Literal
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, ValidationError
+
+from model.errors import MediaError
+from model.media.recording import Recording
+from service.errors import Invalid, NotFound, TooBig
+from service.library.access import Access
+from service.library.boxes import GivenBox
+from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, new_id
+from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_field
+from service.library.features import Features
+from service.library.names import clean_name
+from service.library.quotas import check_quotas
+from service.settings import MB
+
+MANIFEST = "manifest.json"
+LARGEST_MANIFEST = 8 * MB
+LARGEST_FRAMES = 2 * MB
+LARGEST_DIRECTORY = 8 * MB
+
+Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24}$")]
+
+
+class ListedExample(BaseModel):
+    id: Id
+    box: GivenBox | None
+
+
+class ListedObject(BaseModel):
+    id: Id
+    name: str
+    created_at: AwareDatetime
+    examples: list[ListedExample] = Field(min_length=1, fail_fast=True)
+
+
+class ListedCorrection(BaseModel):
+    example: ListedExample
+    object_id: Id | None
+    created_at: AwareDatetime
+
+
+class Manifest(BaseModel):
+    format: Literal["whatsit-export"]
+    version: Literal[1]
+    objects: list[ListedObject] = Field(fail_fast=True)
+    corrections: list[ListedCorrection] = Field(fail_fast=True)
+
+
+def export_user(catalogs: Catalogs, access: Access, file: IO[bytes]) -> None:
+    for _ in attempts():
+        catalog = catalogs.open(access)
+        if not catalog.version:
+            raise NotFound("user_not_found", "There is no such user, so there is nothing to export.")
+        file.seek(0)
+        file.truncate()
+        with suppress(Stale), ZipFile(file, "w") as archive:
+            listed = {"objects": list(catalog.objects.values()), "corrections": list(catalog.corrections.values())}
+            manifest = Manifest.model_validate(
+                {"format": "whatsit-export", "version": 1, **listed}, from_attributes=True
+            )
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
+            for example in (example for item in catalog.taught() for example in item.examples):
+                archive.writestr(
+                    f"frames/{example.id}", read_field(catalogs.store, access.user, frames_field(example.id))
+                )
+            return
+
+
+def import_user(
+    catalogs: Catalogs, features: Features, access: Access, path: Path, once: Once | None
+) -> tuple[str, ...]:
+    """Add all of an export or nothing, and return its objects' ids. Frames stay in the zip until they are needed."""
+    before = catalogs.open(access)
+    if once and (made := once.applied(before)) is not None:
+        return made
+    with _opened(path) as archive:
+        contents = _Contents(archive)
+        check_quotas(before, contents.added_to(before), catalogs.settings)
+        contents.measure()
+        entries = {features.field(item): features.encode(item, contents.recording) for item in contents.items}
+
+        def fields() -> Iterator[tuple[str, bytes]]:
+            yield from ((frames_field(id_), contents.frames(id_)) for id_ in contents.members)
+            yield from entries.items()
+
+        def edit(catalog: Catalog) -> Change:
+            after = contents.added_to(catalog).with_fingerprint(features.fingerprint)
+            return Change(after, fields(), tuple(id_ for id_ in after.objects if id_ not in catalog.objects))
+
+        return catalogs.change(access, edit, once)
+
+
+class _Contents:
+    """An export under new ids for its examples, so that nothing cached can be taken for them."""
+
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        manifest = Manifest.model_validate_json(self._read(self._member(MANIFEST, LARGEST_MANIFEST)))
+        self.members: dict[str, ZipInfo] = {}
+        self._objects = [
+            KeptObject(
+                id=o.id, name=clean_name(o.name), created_at=o.created_at, examples=tuple(map(self._kept, o.examples))
+            )
+            for o in manifest.objects
+        ]
+        self._corrections = [
+            KeptCorrection(example=self._kept(c.example), object_id=c.object_id, created_at=c.created_at)
+            for c in manifest.corrections
+        ]
+        ids = {kept.id for kept in self._objects}
+        if len(ids) < len(self._objects) or {kept.object_id for kept in self._corrections} - ids - {None}:
+            raise _invalid("its objects and corrections don't match")
+
+    @property
+    def items(self) -> list[Taught]:
+        return [*self._objects, *self._corrections]
+
+    def added_to(self, catalog: Catalog) -> Catalog:
+        """Objects keep their ids, unless the user has those already."""
+        ids: dict[str | None, str] = {o.id: new_id() if o.id in catalog.objects else o.id for o in self._objects}
+        catalog = catalog.with_objects(*(kept.but(id=ids[kept.id]) for kept in self._objects))
+        return catalog.with_corrections(*(kept.but(object_id=ids.get(kept.object_id)) for kept in self._corrections))
+
+    def frames(self, example_id: str) -> bytes:
+        return self._read(self.members[example_id])
+
+    def recording(self, example_id: str) -> Recording:
+        return Recording.from_bytes(self.frames(example_id))
+
+    def measure(self) -> None:
+        """Check every example's frames, and take its size from them."""
+
+        def measured(example: KeptExample) -> KeptExample:
+            recording = self.recording(example.id)
+            return example.but(width=recording.width, height=recording.height)
+
+        self._objects = [kept.but(examples=tuple(map(measured, kept.examples))) for kept in self._objects]
+        self._corrections = [kept.but(example=measured(kept.example)) for kept in self._corrections]
+
+    def _kept(self, listed: ListedExample) -> KeptExample:
+        member = self._member(f"frames/{listed.id}", LARGEST_FRAMES)
+        example = KeptExample(width=0, height=0, size=member.file_size, box=listed.box.box() if listed.box else None)
+        self.members[example.id] = member
+        return example
+
+    def _member(self, name: str, largest: int) -> ZipInfo:
+        try:
+            member = self._archive.getinfo(name)
+        except KeyError:
+            raise _invalid(f"it has no {name}") from None
+        if member.file_size > largest:
+            raise TooBig("archive_too_large", f"{name} unpacks to over {largest // MB} MB, which no export's does.")
+        # zipfile bounds the output of deflate as it goes, but not that of the other methods.
+        if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or member.flag_bits & 1:
+            raise _invalid(f"{name} is encrypted or compressed in an unusual way")
+        return member
+
+    def _read(self, member: ZipInfo) -> bytes:
+        with self._archive.open(member) as file:
+            return file.read(member.file_size + 1)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[ZipFile]:
+    try:
+        with _BoundedReads(path) as file, ZipFile(file) as archive:
+            for name in archive.namelist():
+                if name.startswith(("/", "\\")) or ".." in name.replace("\\", "/").split("/"):
+                    raise _invalid("it holds a path that leads out of it")
+            yield archive
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise _invalid(
+            f"{MANIFEST} is wrong at {'.'.join(map(str, first['loc'])) or 'its top'}: {first['msg']}"
+        ) from None
+    except MediaError as error:
+        raise _invalid(f"some of its frames are damaged ({error.message})") from None
+    except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError, OSError):
+        raise _invalid("it is not a whole zip file") from None
+
+
+class _BoundedReads(FileIO):
+    """zipfile reads the whole directory at once, and millions of empty entries would take gigabytes to hold."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size and size > max(LARGEST_DIRECTORY, LARGEST_MANIFEST + 1):
+            raise TooBig("archive_too_large", "This zip holds far more files than any export does.")
+        return super().read(size)
+
+
+def _invalid(reason: str) -> Invalid:
+    return Invalid("invalid_archive", f"This is not an export that can be imported: {reason}. Export the user again.")

@@ -1,0 +1,103 @@
+"""Features are a cache of the kept frames, with one entry for each checkpoint. This module fills and reads it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from pydantic import TypeAdapter
+
+from model.cores import cores
+from model.example import Example, Learnt
+from model.media.recording import Recording
+from model.recognizer import Recognizer
+from service import metrics
+from service.errors import Full
+from service.library.catalog import Catalog, KeptObject, Taught, features_field, frames_field
+from service.library.catalogs import Catalogs, Change, Stale, attempts, read_field
+from service.threads import background_pool
+
+LEARNT = TypeAdapter(Learnt)
+BATCH = 32
+
+
+class Features:
+    def __init__(self, catalogs: Catalogs, recognizer: Recognizer) -> None:
+        self._catalogs = catalogs
+        self._store = catalogs.store
+        self._recognizer = recognizer
+        self.fingerprint = recognizer.fingerprint
+        self._pool = background_pool("teach", max(2, cores() // 2))
+
+    def field(self, item: Taught) -> str:
+        return features_field(self.fingerprint, item.revision)
+
+    def encode(self, item: Taught, recording: Callable[[str], Recording]) -> bytes:
+        """Learn from the frames that `recording` gives for each example's id, and return the cache's entry."""
+
+        def learn() -> Learnt:
+            examples = [Example(recording(kept.id), kept.box) for kept in item.examples]
+            if isinstance(item, KeptObject):
+                return self._recognizer.learn(examples)
+            return Learnt(self._recognizer.learn_correction(examples[0]), (), True, ())
+
+        return _pack(self._pool.submit(learn).result())
+
+    def kept_frames(self, user: str, new: Mapping[str, Recording] | None = None) -> Callable[[str], Recording]:
+        return lambda id_: (
+            (new or {}).get(id_) or Recording.from_bytes(read_field(self._store, user, frames_field(id_)))
+        )
+
+    def load(self, user: str, items: Sequence[Taught]) -> dict[str, Learnt]:
+        """By revision. What is not cached for this checkpoint is learnt now, and kept if there is room."""
+        loaded = {}
+        for item, entry in self._entries(user, items):
+            if entry is None:
+                entry = self.encode(item, self.kept_frames(user))
+                with suppress(Full):
+                    self._keep(user, item, entry)
+            loaded[item.revision] = _unpack(entry)
+        return loaded
+
+    def complete(self, user: str) -> int:
+        """Cache all that is missing of a user's, and return how many that were."""
+        count = 0
+        for item, entry in self._entries(user, list(self._catalogs.get(user).taught())):
+            if entry is None:
+                with suppress(Stale):
+                    self._keep(user, item, self.encode(item, self.kept_frames(user)))
+                    count += 1
+        return count
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def _entries(self, user: str, items: Sequence[Taught]) -> Iterator[tuple[Taught, bytes | None]]:
+        for start in range(0, len(items), BATCH):
+            batch = items[start : start + BATCH]
+            yield from zip(batch, self._store.read(user, [self.field(item) for item in batch]), strict=True)
+
+    def _keep(self, user: str, item: Taught, entry: bytes) -> None:
+        metrics.ENCODED.inc()
+        for _ in attempts():
+            catalog = self._catalogs.get(user)
+            if not any(item.revision == other.revision for other in catalog.taught()):
+                return
+            if self._put(user, catalog, [(self.field(item), entry)]):
+                return
+
+    def _put(self, user: str, catalog: Catalog, put: list[tuple[str, bytes]]) -> bool:
+        if catalog.version and self.fingerprint in catalog.fingerprints:
+            return self._store.commit(user, catalog.version.encode(), put, frees=False)
+        return self._catalogs.write(user, catalog, Change(catalog.with_fingerprint(self.fingerprint), put))
+
+
+def _pack(learnt: Learnt) -> bytes:
+    """One line of JSON, then the features as they are."""
+    return (
+        LEARNT.dump_json(replace(learnt, features=b""), fallback=lambda number: number.item()) + b"\n" + learnt.features
+    )
+
+
+def _unpack(entry: bytes) -> Learnt:
+    head, _, features = entry.partition(b"\n")
+    return replace(LEARNT.validate_json(head), features=features)

@@ -1,0 +1,95 @@
+"""Recognising: which thread or process decodes and looks at what, so that nothing holds up a stream."""
+
+import time
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
+
+from model.answer import Answer
+from model.cores import cores
+from model.errors import TooLarge
+from model.media.limits import FRAME_PIXELS
+from model.media.reading import read_picture
+from model.media.workers import Decoders
+from model.picture import Picture
+from model.recognizer import Recognizer, Watcher
+from service.library.access import Access
+from service.library.minds import Mind, Minds
+from service.settings import MB, Settings
+from service.threads import background_pool, warm_pool
+
+JPEG = b"\xff\xd8\xff"
+LIGHT_FRAME = 1 * MB
+REFRESH_SECONDS = 0.3
+"""How long a stream or video goes on without asking the store whether its user has changed."""
+
+Reply = dict[str, Any]
+
+
+class Looking:
+    def __init__(self, recognizer: Recognizer, decoders: Decoders, minds: Minds, settings: Settings) -> None:
+        self._recognizer = recognizer
+        self._decoders = decoders
+        self._minds = minds
+        self._streams = warm_pool("frame", settings.frame_threads or cores(), recognizer.warm)
+        self._others = background_pool("photo", cores())
+
+    def watch(self) -> Watcher:
+        return self._recognizer.watch()
+
+    def pool_for(self, frame: bytes) -> ThreadPoolExecutor:
+        """A frame that may be slow to decode waits with the photos, not in front of other streams."""
+        return self._streams if frame.startswith(JPEG) and len(frame) <= LIGHT_FRAME else self._others
+
+    def frame(self, watcher: Watcher, mind: Mind, data: bytes, top: int, find: str | None) -> Reply:
+        """Decode and look at a stream's frame, on the calling thread."""
+        return _see(watcher, mind, read_picture(data, self._recognizer.frame_side, FRAME_PIXELS), top, find)
+
+    def jpeg(self, mind: Mind, data: bytes, top: int, find: str | None) -> Reply | None:
+        """The usual photo, without the trip to a decoding process. None if it has too many pixels for that."""
+
+        def look() -> Reply:
+            return self._recognize(mind, read_picture(data, self._recognizer.photo_side, FRAME_PIXELS), top, find)
+
+        with suppress(TooLarge):
+            return self._others.submit(look).result()
+        return None
+
+    def photo(self, mind: Mind, path: Path, top: int, find: str | None) -> Reply:
+        picture = self._decoders.read_photo(path, self._recognizer.photo_side)
+        return self._others.submit(self._recognize, mind, picture, top, find).result()
+
+    def video(self, access: Access, mind: Mind, path: Path, top: int, find: str | None) -> Generator[Reply, None, None]:
+        watcher, checked = self.watch(), time.monotonic()
+        with closing(self._decoders.read_frames(path, self._recognizer.frame_side)) as frames:
+            for number, picture in enumerate(frames):
+                if time.monotonic() - checked > REFRESH_SECONDS:
+                    mind, checked = self._minds.get(access, mind), time.monotonic()
+                yield {"frame": number} | self._others.submit(_see, watcher, mind, picture, top, find).result()
+
+    def close(self) -> None:
+        self._streams.shutdown(cancel_futures=True)
+        self._others.shutdown(cancel_futures=True)
+
+    def _recognize(self, mind: Mind, picture: Picture, top: int, find: str | None) -> Reply:
+        return _named(self._recognizer.recognize(mind.memory, picture, top=top, find=find), mind)
+
+
+def _see(watcher: Watcher, mind: Mind, picture: Picture, top: int, find: str | None) -> Reply:
+    find = find if find in mind.catalog.objects else None  # It may have been deleted since it was asked for.
+    return _named(watcher.see(mind.memory, picture, top=top, find=find), mind)
+
+
+def _named(answer: Answer, mind: Mind) -> Reply:
+    objects, best = mind.catalog.objects, answer.best
+    return {
+        "object": objects[best.id].name if best else None,
+        "object_id": best.id if best else None,
+        "advice": answer.advice,
+        "candidates": [
+            {"id": c.id, "name": objects[c.id].name, "confidence": c.confidence, "present": c.present, "box": c.box}
+            for c in answer.candidates
+        ],
+    }

@@ -1,0 +1,38 @@
+"""The operator's key: given, or made once and kept."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+from model.errors import WhatsitError
+from service.settings import Settings
+from service.store.base import Store
+
+NOTE = "operator-key"
+
+
+def operator_key(settings: Settings, store: Store) -> str:
+    """Replicas share the key in Redis. A key from the days on SQLite becomes that key, so links go on working."""
+    if settings.api_key and (given := settings.api_key.get_secret_value().strip()):
+        return given
+    path = settings.data_dir / "operator.key"
+    fresh = "wk_" + secrets.token_urlsafe(32)  # A leading hyphen would look like an option.
+    if settings.redis_url:
+        if not store.note(NOTE):
+            store.put_note(NOTE, (_read(path) if path.exists() else fresh).encode(), replace=False)
+        return (store.note(NOTE) or fresh.encode()).decode()
+    if not path.exists():
+        # A temporary file is private, and linking it means that the key is there whole or not at all.
+        with NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
+            print(fresh, file=file, flush=True)
+            os.fsync(file.fileno())
+            path.hardlink_to(file.name)
+    return _read(path)
+
+
+def _read(path: Path) -> str:
+    if key := path.read_text().strip():
+        return key
+    raise WhatsitError("empty_key", f"{path} is empty. Delete it to get a new key.")

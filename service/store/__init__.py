@@ -1,0 +1,1 @@
+"""Where users are kept: SQLite or Redis, behind one interface."""

@@ -1,0 +1,40 @@
+"""Thread pools at two priorities, and a lock for each key."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import Any
+from weakref import WeakValueDictionary
+
+
+def background_pool(name: str, size: int) -> ThreadPoolExecutor:
+    """Threads that give way to streams."""
+    return ThreadPoolExecutor(size, name, initializer=_give_way)
+
+
+def warm_pool(name: str, size: int, warm: Callable[[], None]) -> ThreadPoolExecutor:
+    """Threads that have all started and run `warm`, so that no first frame is slow."""
+    pool = ThreadPoolExecutor(size, name, initializer=warm)
+    together = threading.Barrier(size)
+    list(pool.map(lambda _: together.wait(60), range(size)))
+    return pool
+
+
+def _give_way() -> None:
+    if sys.platform == "linux":  # Elsewhere the whole process has one priority.
+        os.nice(5)
+
+
+class KeyedLocks:
+    """A key's lock lasts only while some thread wants it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
+        self._guard = threading.Lock()
+
+    def __call__(self, key: Hashable) -> AbstractContextManager[Any]:
+        with self._guard:
+            return self._locks.setdefault(key, threading.Semaphore())
