@@ -1,0 +1,5 @@
+"""`python -m training` is `whatsit-train`, in the form that `torchrun -m training` starts."""
+
+from training.cli import train
+
+train()

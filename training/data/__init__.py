@@ -1,0 +1,1 @@
+"""From files on disk to clips in memory: layouts, checks, samplers, loading and transforms."""

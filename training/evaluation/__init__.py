@@ -1,0 +1,1 @@
+"""Measuring a checkpoint as the ORBIT benchmark does, through the code that the service runs."""

@@ -1,0 +1,103 @@
+"""From a checkpoint and a folder of data to results, predictions and plots."""
+
+import json
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from model.checkpoint import Checkpoint
+from model.cores import cores
+from training.data.catalogue import User, fingerprint
+from training.data.check import check_frames
+from training.data.layout import DataSet
+from training.data.samplers import ClipSampler, Kind
+from training.errors import DataError
+from training.evaluation.plots import save_plots
+from training.evaluation.report import Json, predictions_json, results_json
+from training.evaluation.runner import Runner
+from training.evaluation.subject import Served, Subject
+from training.evaluation.tasks import TASKS, ProtocolName, Task, Teaching, make_task
+from training.evaluation.unserved import Unserved
+from training.machine import Device
+
+_UNPACKED_SIDE = 640
+
+
+@dataclass(frozen=True)
+class Options:
+    split: str = "test"
+    protocol: ProtocolName = "2022"
+    tasks: int | None = None
+    seed: int = 0
+    sampler: ClipSampler | None = None
+    """This and the next two default to those of the checkpoint's recipe, or else to the service's."""
+    support: Kind | None = None
+    subsample: int | None = None
+    device: Device = "auto"
+    workers: int | None = None
+    check: bool = True
+    cache_dir: Path | None = None
+
+
+def evaluate(data: Path, checkpoint: str, out: Path, options: Options) -> Json:
+    loaded = Checkpoint.load(checkpoint)
+    record: dict[str, Any] = loaded.description.training
+    teaching = _teaching(record, options)
+    count = options.tasks or TASKS[options.protocol]
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.workers or cores()) as pool:
+        users = DataSet(data, Path(scratch), _UNPACKED_SIDE).read(options.split)
+        tasks = _tasks(data, users, count, teaching, options)
+        out.mkdir(parents=True, exist_ok=True)
+        if options.check:
+            check_frames(users)
+        seen = record.get("data") == fingerprint(users)
+        if seen:
+            print(f"Warning: {checkpoint} was trained on these very objects, which flatters it.", file=sys.stderr)
+        subject: Subject = (
+            Served(checkpoint, options.device, options.cache_dir)
+            if loaded.description.learner == "protonet"
+            else Unserved(loaded, options.device)
+        )
+        runner = Runner(subject, teaching, loaded.description.clip_length, pool)
+        done = [runner.run(task) for task in tqdm(tasks, "Evaluating", unit="task", leave=False, disable=None)]
+    settings = {
+        "checkpoint": checkpoint,
+        "data": str(data),
+        **{name: getattr(options, name) for name in ("split", "protocol", "seed")},
+        "tasks": count,
+        **asdict(teaching),
+        "trained_on_this_data": seen,
+    }
+    results = results_json(done, settings)
+    (out / "predictions.json").write_text(json.dumps(predictions_json(done, options.protocol)))
+    (out / "results.json").write_text(json.dumps(results, indent=1))
+    save_plots(results, out)
+    return results
+
+
+def _teaching(record: Json, options: Options) -> Teaching:
+    sampling = record.get("recipe", {}).get("sampling", {})
+    return Teaching(
+        options.sampler or sampling.get("teaching_sampler", Teaching.sampler),
+        options.support or sampling.get("support", Teaching.support),
+        options.subsample or sampling.get("subsample", Teaching.subsample),
+    )
+
+
+def _tasks(data: Path, users: tuple[User, ...], count: int, teaching: Teaching, options: Options) -> list[Task]:
+    made = (
+        make_task(user, number, options.protocol, teaching, options.seed) for user in users for number in range(count)
+    )
+    if tasks := [task for task in made if task.queries]:
+        return tasks
+    need = (
+        "The 2023 protocol skips videos that show their object in under 50 frames: try --protocol 2022."
+        if options.protocol == "2023"
+        else "An object needs two different videos or photos, because none is used both to teach and to test."
+    )
+    raise DataError("too_little_data", f"{data} leaves nothing to test on. {need}")

@@ -1,0 +1,86 @@
+"""Running one task: teach its objects, then show each query video frame by frame."""
+
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from model.answer import Answer
+from model.errors import MediaError
+from model.example import Example
+from model.media.reading import is_video, read_photo, read_recording
+from model.media.recording import Recording
+from model.picture import Picture
+from training.data.catalogue import Indices, Video
+from training.data.folders import pictures
+from training.data.loading import Frames
+from training.data.samplers import sample_clips
+from training.errors import DataError
+from training.evaluation.metrics import Outcome, judge
+from training.evaluation.subject import Subject, Taught
+from training.evaluation.tasks import Query, Task, Teaching
+from training.seeds import derive
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    task: Task
+    outcomes: tuple[Outcome, ...]
+    macs: int
+
+
+@dataclass(frozen=True)
+class Runner:
+    subject: Subject
+    teaching: Teaching
+    clip_length: int
+    pool: Executor
+
+    def run(self, task: Task) -> TaskResult:
+        example = partial(self._example, seed=task.seed)
+        pending = [self.pool.map(example, videos) for videos in task.support]
+        taught = self.subject.teach([list(examples) for examples in pending], self.pool)
+        outcomes = self.pool.map(lambda query: judge(query, self._answers(taught, query)), task.queries)
+        return TaskResult(task, tuple(outcomes), taught.macs)
+
+    def _example(self, video: Video, seed: int) -> Example:
+        teaching, seed = self.teaching, derive(seed, video.name)
+        if video.source and (len(video) == 1 or (teaching.sampler == "uniform" and teaching.subsample == 1)):
+            try:
+                return Example(read_recording(video.source))  # Just as an upload is read.
+            except MediaError as error:
+                raise DataError("bad_file", f"{video.source}: {error}") from None
+        if teaching.sampler == "uniform":
+            return Example(Recording.from_frames(Frames(video), seed))
+        sampler = partial(sample_clips, teaching.sampler, length=self.clip_length)
+        return Example(Recording.from_frames(Frames(video), seed, sampler=sampler))
+
+    def _answers(self, taught: Taught, query: Query) -> list[Answer]:
+        source = query.video.source
+        if source and not is_video(source):
+            return [taught.photo(read_photo(source, self.subject.photo_side))]
+        runs = windows(query.scored, self.clip_length)
+        frames = self._frames(query.video, np.concatenate(runs))
+        scored = set(query.scored)
+        return [
+            answer
+            for run in runs
+            for index, answer in zip(run, taught.stream(next(frames) for _ in run), strict=True)
+            if index in scored
+        ]
+
+    def _frames(self, video: Video, indices: Indices) -> Iterator[Picture]:
+        side = self.subject.frame_side
+        if not video.source:
+            return (read_photo(Path(video.path(index)), side) for index in indices)
+        wanted = set(video.numbers[indices])
+        return (frame for number, frame in enumerate(pictures(video.source, side), 1) if number in wanted)
+
+
+def windows(scored: Indices, length: int) -> list[Indices]:
+    """The scored frames and those in their causal windows, as runs of consecutive frames. No other is looked at."""
+    needed = np.unique((scored[:, None] - np.arange(length)).clip(0))
+    return np.split(needed, np.flatnonzero(np.diff(needed) > 1) + 1)

@@ -1,0 +1,59 @@
+"""What is being evaluated. A checkpoint that the service can serve goes through the service's `Recognizer`."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from model.answer import Answer
+from model.checkpoint import Checkpoint
+from model.example import Example
+from model.picture import Picture
+from model.recognizer import Recognizer
+from training.evaluation.macs import PassCosts
+from training.machine import Device
+
+
+@dataclass(frozen=True)
+class Taught:
+    """One task's recogniser. An answer ranks every object, and an object's id is its label in decimal."""
+
+    photo: Callable[[Picture], Answer]
+    stream: Callable[[Iterable[Picture]], Iterator[Answer]]
+    """Consecutive frames, from an empty window."""
+    macs: int
+
+
+class Subject(Protocol):
+    frame_side: int
+    photo_side: int
+
+    def teach(self, objects: Sequence[Sequence[Example]], pool: Executor) -> Taught: ...
+
+
+class Served:
+    def __init__(self, checkpoint: str, device: Device, cache_dir: Path | None) -> None:
+        self._passes: list[tuple[str, tuple[int, ...]]] | None = None
+        self._recognizer = Recognizer(checkpoint, cache_dir=cache_dir, device=device, on_pass=self._note)
+        self._cost = PassCosts(Checkpoint.load(checkpoint))
+        self.frame_side, self.photo_side = self._recognizer.frame_side, self._recognizer.photo_side
+
+    def teach(self, objects: Sequence[Sequence[Example]], pool: Executor) -> Taught:
+        """No other task may be under way, or its passes would be counted too."""
+        recognizer, top = self._recognizer, len(objects)
+        self._passes = []
+        learnt = pool.map(recognizer.learn, objects)
+        memory = recognizer.remember({str(label): thing.features for label, thing in enumerate(learnt)})
+        passes, self._passes = self._passes, None
+
+        def stream(frames: Iterable[Picture]) -> Iterator[Answer]:
+            watcher = recognizer.watch()
+            return (watcher.see(memory, frame, top=top) for frame in frames)
+
+        macs = sum(self._cost(*one) for one in passes)
+        return Taught(lambda picture: recognizer.recognize(memory, picture, top=top), stream, macs)
+
+    def _note(self, network: str, shape: tuple[int, ...]) -> None:
+        if self._passes is not None:
+            self._passes.append((network, shape))

@@ -1,0 +1,1 @@
+"""Making a data set in ORBIT's layout from labelled pictures."""
