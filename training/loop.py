@@ -63,8 +63,7 @@ class Loop(Generic[E]):
             if not first:
                 self._validate()
             for update in updates:
-                bar.set_postfix(loss=f"{self._update(update, episodes):.3f}", refresh=False)
-                bar.update(len(update))
+                bar.set_postfix(loss=f"{self._update(update, episodes, bar):.3f}", refresh=False)
                 self.progress.episode = update.stop
                 if _passes(update, schedule.validate_every) or update.stop == schedule.episodes:
                     self._keep_if_best(self._validate())
@@ -79,7 +78,7 @@ class Loop(Generic[E]):
     def _episode(self, number: int) -> E:
         return self.job.episodes(number, self.recipe.seed)
 
-    def _update(self, update: range, episodes: Iterator[E]) -> float:
+    def _update(self, update: range, episodes: Iterator[E], bar: tqdm) -> float:
         self.learner.train()
         loss = torch.zeros((), device=self.machine.device)
         for number in self.machine.share(update):
@@ -88,6 +87,7 @@ class Loop(Generic[E]):
             for term in self.learner.losses(episode):
                 torch.autograd.backward(self.scaler.scale(term / len(update)))
                 loss += term.detach() / len(update)
+            bar.update(min(self.machine.world, update.stop - number))
         gradients = []
         for group in self.optimiser.param_groups:
             group["lr"] = self.schedule.rate(update.start) * group["multiple"]

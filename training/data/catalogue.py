@@ -87,7 +87,7 @@ def fingerprint(users: Sequence[User]) -> str:
         for thing in user.things
         for video in thing.videos
     ]
-    return hashlib.sha256(repr(outline).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr(sorted(outline)).encode()).hexdigest()[:16]
 
 
 def listing(folder: Path) -> list[Path]:

@@ -40,11 +40,14 @@ class Runner:
     pool: Executor
 
     def run(self, task: Task) -> TaskResult:
+        taught = self.teach(task)
+        outcomes = self.pool.map(lambda query: judge(query, self.answers(taught, query)), task.queries)
+        return TaskResult(task, tuple(outcomes), taught.macs)
+
+    def teach(self, task: Task) -> Taught:
         example = partial(self._example, seed=task.seed)
         pending = [self.pool.map(example, videos) for videos in task.support]
-        taught = self.subject.teach([list(examples) for examples in pending], self.pool)
-        outcomes = self.pool.map(lambda query: judge(query, self._answers(taught, query)), task.queries)
-        return TaskResult(task, tuple(outcomes), taught.macs)
+        return self.subject.teach([list(examples) for examples in pending], self.pool)
 
     def _example(self, video: Video, seed: int) -> Example:
         teaching, seed = self.teaching, derive(seed, video.name)
@@ -58,7 +61,7 @@ class Runner:
         sampler = partial(sample_clips, teaching.sampler, length=self.clip_length)
         return Example(Recording.from_frames(Frames(video), seed, sampler=sampler))
 
-    def _answers(self, taught: Taught, query: Query) -> list[Answer]:
+    def answers(self, taught: Taught, query: Query) -> list[Answer]:
         source = query.video.source
         if source and not is_video(source):
             return [taught.photo(read_photo(source, self.subject.photo_side))]
