@@ -50,7 +50,14 @@ class Gate:
                 limited = await self._enter(scope, receive, held)
             except WhatsitError as error:
                 return await problem(status_of(error), error.code, error.message)(scope, receive, send)
-            await self._app(scope, limited, send)
+
+            async def release_and_send(message: Message) -> None:
+                """A client that has its reply may send the next request at once, so its slots must be free by then."""
+                if message["type"] == "http.response.body" and not message.get("more_body"):
+                    held.close()
+                await send(message)
+
+            await self._app(scope, limited, release_and_send)
 
     async def _enter(self, scope: Scope, receive: Receive, held: ExitStack) -> Receive:
         parts, settings, headers = self._parts, self._parts.settings, Headers(scope=scope)

@@ -117,7 +117,7 @@ class Files:
         request = hashlib.sha256(to_json([self._route, fields]))
         for file in files:
             file.file.seek(0)
-            request.update(hashlib.file_digest(file.file, "sha256").digest())  # type: ignore[arg-type]
+            request.update(hashlib.file_digest(file.file, "sha256").digest())  # type: ignore[call-overload]
         return Once(self._key, request.hexdigest())
 
 

@@ -1,0 +1,1 @@
+"""The service under kills, under long overload, and route by route."""
