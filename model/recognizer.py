@@ -19,7 +19,7 @@ from model.example import Correction, Example, Learnt, Lesson
 from model.media.edges import keep_clips
 from model.media.reading import read_picture
 from model.picture import Floats, Picture, resize
-from model.runtime import Device, open_runtime
+from model.runtime import Device, Observed, OnPass, open_runtime
 from model.similarity import cosine, logits
 
 FEATURES_VERSION = 1
@@ -38,7 +38,14 @@ class Memory:
 
 
 class Recognizer:
-    def __init__(self, checkpoint: str = "default", *, cache_dir: Path | None = None, device: Device = "auto") -> None:
+    def __init__(
+        self,
+        checkpoint: str = "default",
+        *,
+        cache_dir: Path | None = None,
+        device: Device = "auto",
+        on_pass: OnPass | None = None,
+    ) -> None:
         loaded = Checkpoint.load(checkpoint)
         self.description = loaded.description
         if self.description.learner != "protonet":
@@ -51,6 +58,8 @@ class Recognizer:
         threadpool_limits(1, user_api="blas")
         self.fingerprint = f"{FEATURES_VERSION}-{loaded.digest()}"
         runtime = open_runtime(loaded, device, (cache_dir or user_cache_path("whatsit")) / self.fingerprint)
+        if on_pass:
+            runtime = Observed(runtime, on_pass)
         self._size = size = self.description.input_size
         self.frame_side = self.photo_side = size * 10 // 7
         self._encoder = runtime.network("encoder", (size, size, 3))

@@ -4,6 +4,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
@@ -20,11 +21,30 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 Device = Literal["auto", "cpu", "cuda"]
 Network = Callable[[NDArray[Any]], Floats]
 """A batch in, a batch out. Blocks, and may be called from any thread."""
+OnPass = Callable[[str, tuple[int, ...]], None]
+"""Takes a network's name and the shape of its batch."""
 
 
 class Runtime(Protocol):
     def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
         """`shape` is that of one item of a batch, where it never changes."""
+
+
+@dataclass(frozen=True)
+class Observed:
+    """Tells `on_pass` of each pass, for counting multiply-accumulates."""
+
+    runtime: Runtime
+    on_pass: OnPass
+
+    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
+        network = self.runtime.network(name, shape)
+
+        def run(batch: NDArray[Any]) -> Floats:
+            self.on_pass(name, batch.shape)
+            return network(batch)
+
+        return run
 
 
 def has_cuda() -> bool:
