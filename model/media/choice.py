@@ -3,17 +3,17 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Protocol
 
 from model.media.edges import SIDE, is_blank, sharpness
-from model.media.sampler import uniform_clips
+from model.media.sampler import Sampler, start_at_key_frames, uniform_clips
 from model.picture import Picture, resize
 
 VIEWS = 6
 VIEW_SIDE = 640
 PHOTO_SIDE = 1024
-TRIES = 3  # Frames that are decoded for a view's sake alone.
+TRIES = 2  # Frames that are decoded for a view's sake, in a section without a clip.
 
 
 class Scalable(Protocol):
@@ -59,14 +59,17 @@ class Plan:
     Those are the clips' frames and the key frames. `key_frames` is None where all frames cost the same.
     """
 
-    def __init__(self, frame_count: int, seed: int, key_frames: Sequence[int] | None = None) -> None:
-        self._clips = uniform_clips(frame_count, seed)
+    def __init__(
+        self, frame_count: int, seed: int, key_frames: Sequence[int] | None = None, sampler: Sampler = uniform_clips
+    ) -> None:
+        self._clips = start_at_key_frames(sampler(frame_count, seed), key_frames or (), frame_count)
         count = min(VIEWS, -(-frame_count // 2))
         self._sections = [range(*ends) for ends in pairwise(frame_count * n // count for n in range(count + 1))]
-        self.wanted = {0}.union(*self._clips)  # The first frame gives the size.
-        for section in self._sections:
+        in_clips = set(chain(*self._clips))
+        self.wanted = in_clips | {0}  # The first frame gives the size.
+        for section in filter(in_clips.isdisjoint, self._sections):
             keys = section if key_frames is None else [frame for frame in key_frames if frame in section]
-            self.wanted.update(_spread(keys or section[len(section) // 2 :][:1]))
+            self.wanted.update(_spread(keys or section))
 
     def choose(self, frames: Iterable[tuple[int, Scalable]]) -> Chosen | None:
         """Takes the wanted frames as they are decoded, and holds one full frame a section. None if none came."""
@@ -87,10 +90,17 @@ class Plan:
         return Chosen(size, self._filled(small), _thumbnail_first(views), len(small) / len(self.wanted))
 
     def _filled(self, small: dict[int, Picture]) -> list[list[Picture]]:
-        """A frame that didn't decode is replaced by the next that did."""
+        """A frame that didn't decode is replaced by the next that did.
+
+        A clip is put in the order of decoding, which is right even in a file without timestamps.
+        """
         numbers = sorted(small)
+        order = {number: place for place, number in enumerate(small)}
         clips = [[numbers[min(bisect_left(numbers, n), len(numbers) - 1)] for n in clip] for clip in self._clips]
-        return [[small[number] for number in clip] for clip in dict.fromkeys(map(tuple, clips))]
+        return [
+            [small[number] for number in sorted(clip, key=order.__getitem__)]
+            for clip in dict.fromkeys(map(tuple, clips))
+        ]
 
 
 def _spread(frames: Sequence[int]) -> list[int]:

@@ -21,8 +21,8 @@ TO_SRGB = {  # Linear light.
     DISPLAY_P3: np.array([[1.2249, -0.2249, 0], [-0.0421, 1.0421, 0], [-0.0196, -0.0786, 1.0983]]),
 }
 LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]])
-WHITE_NITS = 26 / 0.18  # ITU-R BT.2408 puts an 18% grey card at 26 nits, so that card keeps its shade.
-KNEE = 0.6  # Light above this share of white is compressed, so that highlights keep their detail.
+WHITE_NITS = 203  # The reference white of ITU-R BT.2408.
+KNEE = 0.5  # Light above this share of white is compressed, so that highlights keep their detail.
 GAMMA = 2.4  # ITU-R BT.1886.
 LEVELS = 65535
 PROFILE_BYTES = 4_000_000  # Print profiles reach 3 MB.
@@ -44,7 +44,7 @@ def to_srgb(signal: NDArray[np.uint16], primaries: int, transfer: int) -> Pictur
         peak = np.maximum(np.maximum(light[..., 0], light[..., 1]), np.maximum(light[..., 2], KNEE))
         excess = (peak - KNEE) / (1 - KNEE)
         light = _scaled(light, (KNEE + (1 - KNEE) * excess / (1 + excess)) / peak)
-    return _to_signal().take((light.clip(0, 1) * LEVELS).astype(np.uint16))
+    return cast(Picture, _to_signal().take((light.clip(0, 1) * LEVELS).astype(np.uint16)))
 
 
 def _scaled(light: Floats, gain: NDArray[np.floating]) -> Floats:

@@ -16,6 +16,7 @@ from av.video.stream import VideoStream
 
 from model.errors import MediaError
 from model.media import limits
+from model.media.refusals import damaged, sound_only, unsupported
 
 # What cameras, browsers and editors write. Playlists and the like, which open other files and URLs, are left out.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,dv,mxf,ivf,h264,hevc"
@@ -24,33 +25,20 @@ VIDEO_FILES = re.compile(rb"....(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....A
 LONGEST_PAUSE = 1.0  # Seconds. A longer gap between timestamps adds nothing to a video's length.
 
 
-def unsupported() -> MediaError:
-    return MediaError(
-        "unsupported_media",
-        "The file is not a video or picture that can be read. Send MP4, MOV, WebM, JPEG, PNG, HEIC or WebP.",
-    )
-
-
-def damaged() -> MediaError:
-    return MediaError("damaged_media", "The file is damaged or cut short, and no frame can be read. Send it again.")
-
-
-def _sound_only() -> MediaError:
-    return MediaError("audio_only", "The file holds only audio, and no video. Send a video or a photo.")
-
-
 @contextmanager
-def open_container(path: Path) -> Iterator[InputContainer]:
+def open_container(path: Path, *, probe: bool = True) -> Iterator[InputContainer]:
+    """FFmpeg probes a file by decoding its first frames, which counting its packets can do without."""
+    allowed = {"format_whitelist": CONTAINERS, "protocol_whitelist": "none"}
     with path.open("rb", buffering=0) as named, open(named.fileno(), "rb", 0, closefd=False) as file:
         head = file.read(16)  # FFmpeg gets the file without its name, so it can only go by the content.
         file.seek(0)
         if SOUND_FILES.match(head):
-            raise _sound_only()
+            raise sound_only()
         try:
             container = av.open(
                 file,
                 "r",
-                container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "none"},
+                container_options=allowed if probe else allowed | {"codec_whitelist": "none"},
                 options={"max_pixels": str(limits.FRAME_PIXELS)},
                 metadata_errors="ignore",
                 buffer_size=2**17,
@@ -86,7 +74,7 @@ def find_track(container: InputContainer) -> Track:
     """The main video track: the first that isn't cover art, or a few stills beside a longer track."""
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
-        raise _sound_only() if container.streams.audio else damaged()
+        raise sound_only() if container.streams.audio else damaged()
     entries: dict[int, list[_Entry]] = defaultdict(list)
     for count, packet in enumerate(packets(container, streams)):
         entries[packet.stream_index].append(_Entry(packet.pts, packet.is_keyframe, packet.is_discard))

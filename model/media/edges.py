@@ -9,7 +9,7 @@ from model.picture import Picture, resize
 
 SIDE = 224
 FEW_EDGES = 32
-BLANK_RANGE = 8  # Grey levels. Sensor noise behind a covered lens averages out to less.
+BLANK_RANGE = 10  # Grey levels. Sensor noise behind a covered lens averages out to less.
 
 
 def edge_count(picture: Picture) -> int:

@@ -13,12 +13,16 @@ from model.media import colour
 from model.picture import Picture
 
 WIDEST_PIXEL = 4  # Anamorphic lenses reach 2. More is a broken header.
+MATRICES = (0, 1, 4, 5, 6, 7, 9)  # Those of ITU-T H.273 that FFmpeg's scaler takes. Players treat the rest as unstated.
+UNSTATED = 2
 
 
 class Frame:
     """It is scaled first, so that colour and rotation only ever touch a small picture."""
 
     def __init__(self, frame: av.VideoFrame, stream: VideoStream, scaler: VideoReformatter) -> None:
+        if frame.colorspace not in MATRICES:
+            frame.colorspace = UNSTATED
         self._frame = frame
         self._scaler = scaler
         self._sideways, self._down, self._across = _orientation(frame)
@@ -26,10 +30,7 @@ class Frame:
         self.size = (frame.height, width) if self._sideways else (width, frame.height)
 
     def picture(self, width: int, height: int) -> Picture:
-        if self._sideways:
-            upright = self._srgb(height, width).transpose(1, 0, 2)
-        else:
-            upright = self._srgb(width, height)
+        upright = self._srgb(height, width).transpose(1, 0, 2) if self._sideways else self._srgb(width, height)
         return np.ascontiguousarray(upright[:: self._down, :: self._across])
 
     def _srgb(self, width: int, height: int) -> Picture:
@@ -49,8 +50,6 @@ class Frame:
 
 
 def _pixel_aspect(stream: VideoStream) -> float:
-    if stream.codec_context.name == "h263":  # It always declares 12:11, whatever the camera's pixels were.
-        return 1
     aspect = float(stream.sample_aspect_ratio or 1)
     return aspect if 1 / WIDEST_PIXEL <= aspect <= WIDEST_PIXEL else 1
 

@@ -10,7 +10,7 @@ from PIL import Image, JpegImagePlugin
 from model.media.photo import PARSE_ERRORS
 from model.picture import Picture
 
-QUALITIES = (90, 82, 72, 60, 45, 30, 15, 5)
+QUALITIES = (88, 80, 70, 60, 45, 30, 15, 5)
 
 
 def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
@@ -20,11 +20,14 @@ def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
 
 def encode_within(pictures: list[Picture], budget: int) -> list[bytes]:
     """At the best quality that fits them all in `budget` bytes."""
-    for quality in QUALITIES:
+    sample = pictures[::8]
+    for quality in QUALITIES[:-1]:
+        if len(sample) > 1 and sum(len(encode(picture, quality)) for picture in sample) * 8 > budget * 1.1:
+            continue
         encoded = [encode(picture, quality) for picture in pictures]
         if sum(map(len, encoded)) <= budget:
-            break
-    return encoded
+            return encoded
+    return [encode(picture, QUALITIES[-1]) for picture in pictures]
 
 
 def decode(data: bytes) -> Picture:

@@ -1,5 +1,6 @@
 """Still pictures, recognised by their content and decoded no larger than they are needed."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,10 +8,11 @@ from typing import IO
 
 import numpy as np
 import pi_heif
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
-from model.errors import MediaError, TooLarge
+from model.errors import TooLarge
 from model.media import colour, limits
+from model.media.refusals import damaged, unsupported
 from model.picture import Picture
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")  # Pillow's JPEG reader also opens MPO.
@@ -24,6 +26,7 @@ TURNS = {  # By EXIF orientation.
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+AVIF_HEADER_BYTES = 8192
 PARSE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, TypeError, struct.error)
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -38,33 +41,37 @@ def _explained() -> Iterator[None]:
         message = f"The picture is over the limit of {limits.JPEG_PIXELS // 10**6} megapixels. Send a smaller one."
         raise TooLarge("too_many_pixels", message) from error
     except PARSE_ERRORS as error:
-        raise MediaError("damaged_media", "The picture is damaged or cut short. Send it again.") from error
+        raise damaged() from error
 
 
-def open_photo(file: IO[bytes]) -> Image.Image | None:
+def _open(file: IO[bytes]) -> Image.Image | None:
     """Read the header alone. None if the file is in no picture format that we accept."""
     with _explained():
         try:
             return Image.open(file, formats=FORMATS)
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             return None
 
 
-def is_animation(image: Image.Image) -> bool:
-    """Only in a GIF. Other formats' further frames are second views, gain maps or pages."""
+def is_photo(file: IO[bytes]) -> bool:
+    """An animated GIF is a video. Other formats' further frames are second views, gain maps or pages."""
+    image = _open(file)
     with _explained():
-        return image.format == "GIF" and bool(getattr(image, "is_animated", False))
+        return image is not None and not (image.format == "GIF" and getattr(image, "is_animated", False))
 
 
 def decode_photo(
-    image: Image.Image, longest_side: int, max_pixels: int = limits.JPEG_PIXELS
+    file: IO[bytes], longest_side: int, max_pixels: int = limits.JPEG_PIXELS
 ) -> tuple[Picture, tuple[int, int]]:
     """The picture at one to two times `longest_side`, and the original's width and height as displayed."""
+    image = _open(file)
+    if image is None:
+        raise unsupported()
     width, height = image.size
     is_jpeg = image.format in JPEGS
     limits.check_pixels(width, height, min(max_pixels, limits.JPEG_PIXELS if is_jpeg else limits.PHOTO_PIXELS))
     with _explained():
-        tags = _colour_tags(image)
+        tags = _colour_tags(image, file)
         if is_jpeg:
             factor = max(1, max(width, height) // longest_side)
             image.draft(None, (max(1, width // factor), max(1, height // factor)))
@@ -91,10 +98,14 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _colour_tags(image: Image.Image) -> tuple[int, int]:
+def _colour_tags(image: Image.Image, file: IO[bytes]) -> tuple[int, int]:
     """The primaries and transfer curve of a HEIC or AVIF that has no ICC profile."""
-    if image.format not in ("HEIF", "AVIF") or image.info.get("icc_profile"):
+    if image.info.get("icc_profile"):
         return 0, 0
+    if image.format == "AVIF":  # Pillow doesn't pass them on.
+        file.seek(0)
+        box = re.search(rb"colrnclx(....)", file.read(AVIF_HEADER_BYTES), re.DOTALL)
+        return struct.unpack(">HH", box[1]) if box else (0, 0)
     tags = image.info.get("nclx_profile", {})
     return tags.get("color_primaries", 0), tags.get("transfer_characteristics", 0)
 

@@ -5,15 +5,12 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from PIL import Image
-
-from model.errors import MediaError
 from model.media import limits
 from model.media.choice import PHOTO_SIDE, Chosen, Plan, choose_photo, fitted
-from model.media.container import damaged, unsupported
 from model.media.edges import is_blank
-from model.media.photo import decode_photo, is_animation, open_photo
+from model.media.photo import decode_photo, is_photo
 from model.media.recording import Recording
+from model.media.refusals import blank, damaged
 from model.media.video import Video
 from model.picture import Picture
 
@@ -25,40 +22,33 @@ def read_recording(path: Path) -> Recording:
         chosen = _choose_video(Video(path))
     else:
         with path.open("rb") as file:
-            chosen = choose_photo(*decode_photo(_opened(open_photo(file)), PHOTO_SIDE))
+            chosen = choose_photo(*decode_photo(file, PHOTO_SIDE))
     if all(map(is_blank, chain(chosen.views, *chosen.clips))):
-        raise MediaError("blank_media", "The recording is blank. Uncover the lens, add light and record again.")
+        raise blank()
     return Recording.from_chosen(chosen)
 
 
 def read_picture(data: bytes, longest_side: int, max_pixels: int = limits.JPEG_PIXELS) -> Picture:
     """A photo or a stream's frame, at one to two times `longest_side`, or as it is if it is smaller."""
-    return decode_photo(_opened(open_photo(io.BytesIO(data))), longest_side, max_pixels)[0]
+    return decode_photo(io.BytesIO(data), longest_side, max_pixels)[0]
 
 
 def read_photo(path: Path, longest_side: int) -> Picture:
     """As `read_picture`, from a file."""
     with path.open("rb") as file:
-        return decode_photo(_opened(open_photo(file)), longest_side)[0]
+        return decode_photo(file, longest_side)[0]
 
 
 def is_video(path: Path) -> bool:
     """True of anything but a still picture. Only a header is read: reading the frames says what is wrong, if any."""
     with path.open("rb") as file:
-        image = open_photo(file)
-        return image is None or is_animation(image)
+        return not is_photo(file)
 
 
 def read_frames(path: Path, longest_side: int) -> Iterator[Picture]:
     """Every frame of a video, one at a time, at most `longest_side` pixels long."""
     for frame in Video(path):
         yield fitted(frame, longest_side)
-
-
-def _opened(image: Image.Image | None) -> Image.Image:
-    if image is None:
-        raise unsupported()
-    return image
 
 
 def _choose_video(video: Video) -> Chosen:

@@ -11,7 +11,8 @@ from model.media import jpeg
 from model.media.choice import PHOTO_SIDE, VIEWS, Chosen, Plan, Still, choose_photo
 from model.media.edges import SIDE
 from model.media.limits import RECORDING_BYTES
-from model.media.sampler import CLIP_LENGTH, MOST_CLIPS
+from model.media.refusals import blank
+from model.media.sampler import CLIP_LENGTH, MOST_CLIPS, Sampler, uniform_clips
 from model.picture import Picture
 
 MAGIC = b"WREC"
@@ -32,15 +33,15 @@ class Recording:
     """Whole upright frames as JPEGs: the thumbnail, then the others in order."""
 
     @classmethod
-    def from_frames(cls, frames: Sequence[Picture], seed: int = 0) -> Self:
+    def from_frames(cls, frames: Sequence[Picture], seed: int = 0, sampler: Sampler = uniform_clips) -> Self:
         """Reads only the frames that it needs, once each. One frame is a photo. Blank frames are not refused."""
         if len(frames) == 1:
             still = Still(frames[0])
             return cls.from_chosen(choose_photo(still.pixels, still.size))
-        plan = Plan(len(frames), seed) if len(frames) else None
+        plan = Plan(len(frames), seed, sampler=sampler) if len(frames) else None
         chosen = plan and plan.choose((number, Still(frames[number])) for number in sorted(plan.wanted))
         if not chosen:
-            raise MediaError("blank_media", "There are no frames to learn from.")
+            raise blank()
         return cls.from_chosen(chosen)
 
     @classmethod

@@ -12,8 +12,9 @@ from av.video.stream import VideoStream
 
 from model.cores import cores
 from model.media import limits
-from model.media.container import damaged, find_track, open_container, packets
+from model.media.container import find_track, open_container, packets
 from model.media.frame import Frame
+from model.media.refusals import damaged
 
 MOST_THREADS = 4  # Each holds frames of its own, and a run of frames is too short to keep more of them busy.
 
@@ -21,7 +22,7 @@ MOST_THREADS = 4  # Each holds frames of its own, and a run of frames is too sho
 class Video:
     def __init__(self, path: Path) -> None:
         self._path = path
-        with open_container(path) as container:
+        with open_container(path, probe=False) as container:
             self._track = find_track(container)
         self._frame_of = {packet: frame for frame, packet in enumerate(self._track.packet_of)}
         self.key_frames = [self._frame_of[key] for key in self._track.key_packets if key in self._frame_of]
@@ -43,7 +44,7 @@ class Video:
             stream = cast(VideoStream, container.streams[self._track.stream])
             scaler = VideoReformatter()
             decoder = stream.codec_context
-            decoder.thread_type = "AUTO"  # type: ignore[assignment]
+            decoder.thread_type = "AUTO"
             decoder.thread_count = min(cores() + 1, MOST_THREADS)
             try:
                 decoder.open()
