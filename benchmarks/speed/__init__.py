@@ -1,0 +1,1 @@
+"""The real server, timed from outside beside its peers."""

@@ -1,0 +1,154 @@
+"""The table: each row's work, its peer, and its target for `baseline` and for any other checkpoint."""
+
+import multiprocessing
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from benchmarks.speed.inputs import RATE, Inputs
+from benchmarks.speed.streams import Paced
+from benchmarks.speed.subject import Subject, help_seconds
+
+LONG_INTERVAL = 250  # x264's default.
+
+
+class Peers:
+    """Each runs in a process of its own, so that its threads are gone before the server is timed."""
+
+    def __init__(self, inputs: Inputs, scale: float) -> None:
+        self.inputs = inputs
+        self._scale = scale
+        self._teaching: dict[int, float] = {}
+
+    @cached_property
+    def rates(self) -> dict[str, float]:
+        return dict(_apart("stream_rates", self.inputs.frames, 2 * self._scale))
+
+    def teaching_seconds(self, key_interval: int) -> float:
+        if key_interval not in self._teaching:
+            video, repeats = self.inputs.video(key_interval), max(1, round(3 * self._scale))
+            self._teaching[key_interval] = _apart("teaching_seconds", video, self.inputs.frames[0], repeats)
+        return self._teaching[key_interval]
+
+
+def _apart(name: str, *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(_peer, name, *arguments).result()
+
+
+def _peer(name: str, *arguments: Any) -> Any:
+    from benchmarks.speed import peers
+
+    return getattr(peers, name)(*arguments)
+
+
+@dataclass(frozen=True)
+class Cell:
+    figure: str
+    target: str = ""
+    met: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.figure} ({'meets' if self.met else '**misses**'} {self.target})" if self.target else self.figure
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measure: Callable[[Subject, Peers, bool], Cell]  # The flag says whether the checkpoint is `baseline`.
+    peer: Callable[[Peers], str] = lambda _: ""
+
+
+def _streams(subject: Subject, peers: Peers, baseline: bool) -> Cell:
+    rate = subject.frames_a_second()
+    onnx, torch = rate / peers.rates["onnx"], rate / peers.rates["torch"]
+    figure = f"{rate:.0f}: {onnx:.1f} x ONNX Runtime, {torch:.1f} x eager torch"
+    return Cell(figure, "2 x ONNX Runtime", onnx >= 2) if baseline else Cell(figure, "1.5 x eager torch", torch >= 1.5)
+
+
+def _streams_peer(peers: Peers) -> str:
+    return "ONNX Runtime {onnx:.0f}, eager torch {torch:.0f}, the winner's re-encoding {winner:.0f}".format(
+        **peers.rates
+    )
+
+
+def _teaching(key_interval: int, subject: Subject, peers: Peers, baseline: bool) -> Cell:
+    seconds = subject.teaching_seconds(peers.inputs.video(key_interval))
+    ratio, target = peers.teaching_seconds(key_interval) / seconds, 4 if baseline else 2
+    return Cell(f"{seconds:.2f} s: {ratio:.1f} x the peer", f"{target} x", ratio >= target)
+
+
+def _teaching_peer(key_interval: int, peers: Peers) -> str:
+    return f"OpenCV and eager torch {peers.teaching_seconds(key_interval):.2f} s"
+
+
+def _p95(stream: Paced) -> float:
+    return 1000 * float(np.percentile(stream.delays, 95))
+
+
+def _paced(subject: Subject, _: Peers, baseline: bool) -> Cell:
+    p95, dropped, target = _p95(subject.alone), subject.alone.dropped, 15 if baseline else 30
+    return Cell(f"p95 {p95:.1f} ms, {dropped} dropped", f"{target} ms and none", p95 < target and not dropped)
+
+
+def _beside(subject: Subject, *_: object) -> Cell:
+    alone, stream = _p95(subject.alone), subject.beside_teaching()
+    p95 = _p95(stream)
+    return Cell(f"p95 {p95:.1f} ms, {stream.dropped} dropped: {p95 / alone:.2f} x", "2 x", p95 <= 2 * alone)
+
+
+def _growth(few: float, many: float, target: float) -> Cell:
+    return Cell(
+        f"{1000 * many:.1f} against {1000 * few:.1f} ms: {many / few:.2f} x", f"{target} x", many <= target * few
+    )
+
+
+def _objects(subject: Subject, _: Peers, baseline: bool) -> Cell:
+    few, many = subject.frame_seconds(10, 100)
+    return _growth(few, many, 1.15 if baseline else 1.25)
+
+
+def _hundredth(subject: Subject, *_: object) -> Cell:
+    few, many = subject.last_object_seconds(10, 100)
+    return _growth(few, many, 1.5)
+
+
+def _within(seconds: float, target: float) -> Cell:
+    return Cell(f"{seconds:.2f} s", f"{target} s", seconds <= target)
+
+
+def _memory(subject: Subject, *_: object) -> Cell:
+    peak = subject.crowd_bytes(1000, 32)
+    return Cell(f"{peak / 1e6:.0f} MB", "1 GB", peak < 1e9)
+
+
+def _four_k(subject: Subject, peers: Peers, _: bool) -> Cell:
+    seconds, rise = subject.teaching_peak(peers.inputs.minute_of_4k())
+    return Cell(f"{seconds:.1f} s, {rise / 1e6:.0f} MB more resident")
+
+
+ROWS = {
+    "streams": Row("Four streams of distinct 720p JPEGs, 10 objects, frames a second", _streams, _streams_peer),
+    "teach": Row(
+        "Teach from 10 s of 1080p H.264 with a key frame a second, until the first answer",
+        partial(_teaching, RATE),
+        partial(_teaching_peer, RATE),
+    ),
+    "long-gop": Row(
+        f"The same, with a key frame every {LONG_INTERVAL} frames",
+        partial(_teaching, LONG_INTERVAL),
+        partial(_teaching_peer, LONG_INTERVAL),
+    ),
+    "paced": Row("One stream at 30 frames a second", _paced),
+    "beside": Row("The same, while another user teaches", _beside),
+    "objects": Row("A frame with 100 objects, against 10", _objects),
+    "hundredth": Row("Teaching the 100th object, against the 10th", _hundredth),
+    "memory": Row("Resident, with 1,000 users of 10 objects served and 32 streaming", _memory),
+    "4k": Row("Teach from a minute of 4K H.264", _four_k),
+    "start": Row("Ready after a warm start", lambda subject, *_: _within(subject.warm_start_seconds(), 5)),
+    "help": Row("`whatsit --help`", lambda *_: _within(help_seconds(), 0.3)),
+}

@@ -1,0 +1,172 @@
+"""One checkpoint's server, and each thing that is measured of it."""
+
+import asyncio
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from itertools import cycle
+from pathlib import Path
+from statistics import mean, median
+
+import psutil
+
+from benchmarks.speed.inputs import RATE, Inputs
+from benchmarks.speed.streams import Paced, in_turn, paced
+from model.cores import cores
+from service.library.catalog import CATALOG
+from service.library.catalogs import read_catalog, read_field
+from service.settings import Settings
+from service.store.base import VERSION
+from service.store.opening import open_store
+from tests.servers import Server
+
+
+class Subject:
+    """`scale` shortens every measurement, for checking that the benchmark itself works."""
+
+    def __init__(self, server: Server, inputs: Inputs, scale: float) -> None:
+        self._server = server
+        self._inputs = inputs
+        self._scale = scale
+        self._repeats = max(1, round(5 * scale))
+        self._taught: set[str] = set()
+
+    def frames_a_second(self) -> float:
+        streams = asyncio.run(in_turn(self._server, [self._user(10)] * 4, self._inputs.frames, 5 * self._scale))
+        return sum(1 / mean(delays) for delays in streams)
+
+    def teaching_seconds(self, video: Path) -> float:
+        return median(self._teach("teacher", video) for _ in range(self._repeats))
+
+    @cached_property
+    def alone(self) -> Paced:
+        return self._paced()
+
+    def beside_teaching(self) -> Paced:
+        video = self._inputs.video(RATE)
+        self._user(10)
+        with _repeated(lambda: self._teach("neighbour", video)):
+            return self._paced()
+
+    def frame_seconds(self, *counts: int) -> list[float]:
+        """For users with these counts of objects. They take turns, so that a drift in the machine's speed hits all."""
+        users = [self._user(count) for count in counts]
+        delays: dict[str, list[float]] = {user: [] for user in users}
+        for user in users * 2:
+            delays[user] += asyncio.run(in_turn(self._server, [user], self._inputs.frames, self._scale))[0]
+        return [median(delays[user]) for user in users]
+
+    def last_object_seconds(self, *counts: int) -> list[float]:
+        """To teach one more object from a photo and answer a frame, to users who then have these counts."""
+        users = [self._user(count) for count in counts]
+        for user in users:
+            self._server.http.delete(self._address(user, "object 0")).raise_for_status()
+        times = [[self._teach(user, self._inputs.objects[0]) for user in users] for _ in range(self._repeats)]
+        for user in users:
+            self._server.teach(user, "object 0", self._inputs.objects[0])
+        return [median(column) for column in zip(*times, strict=True)]
+
+    def warm_start_seconds(self) -> float:
+        self._server.stop()
+        start = time.perf_counter()
+        self._server.start()
+        return time.perf_counter() - start
+
+    def crowd_bytes(self, users: int, streams: int) -> int:
+        """The peak while `streams` of `users` stream, each with 10 objects, after all of them were served once."""
+        names = [f"copy-{number}" for number in range(max(streams, round(users * self._scale)))]
+        self._copy(self._user(10), names)
+        with self._resident() as samples:
+            with ThreadPoolExecutor(cores()) as threads:
+                list(threads.map(self._server.recognize, names, cycle(self._inputs.frames)))
+            asyncio.run(in_turn(self._server, names[:streams], self._inputs.frames, 3 * self._scale))
+        return max(samples)
+
+    def teaching_peak(self, video: Path) -> tuple[float, int]:
+        """Seconds, and how far memory rose."""
+        self._teach("teacher", self._inputs.objects[0])
+        with self._resident() as samples:
+            seconds = self._teach("teacher", video)
+        return seconds, max(samples) - samples[0]
+
+    def _paced(self) -> Paced:
+        return asyncio.run(paced(self._server, self._user(10), self._inputs.frames, 7 * self._scale))
+
+    def _user(self, objects: int) -> str:
+        user = f"has-{objects}"
+        if user not in self._taught:
+            names = [f"object {number}" for number in range(objects)]
+            with ThreadPoolExecutor(cores()) as threads:
+                list(threads.map(self._server.teach, [user] * objects, names, self._inputs.objects))
+            self._taught.add(user)
+        return user
+
+    def _teach(self, user: str, path: Path) -> float:
+        """From the upload's first byte to the first answer. The object is then deleted."""
+        start = time.perf_counter()
+        with path.open("rb") as file:
+            reply = self._server.http.post(f"/users/{user}/objects", data={"name": "new"}, files={"files": file})
+        reply.raise_for_status()
+        if not self._server.recognize(user, self._inputs.frames[0])["candidates"]:
+            raise RuntimeError("the answer knows no object")
+        seconds = time.perf_counter() - start
+        self._server.http.delete(f"/users/{user}/objects/{reply.json()['id']}").raise_for_status()
+        return seconds
+
+    def _address(self, user: str, name: str) -> str:
+        return next(f"/users/{user}/objects/{it['id']}" for it in self._server.objects(user) if it["name"] == name)
+
+    def _copy(self, user: str, names: list[str]) -> None:
+        """In the store, since teaching ten thousand objects would take far longer than the rest of the run."""
+        with closing(open_store(Settings(port=0, data_dir=self._server.folder / "data", redis_url=None))) as store:
+            fields = [CATALOG, VERSION, *read_catalog(store, user).fields()]
+            values = [(field, read_field(store, user, field)) for field in fields]
+            for name in names:
+                store.commit(name, None, values, frees=False)
+
+    @contextmanager
+    def _resident(self) -> Iterator[list[int]]:
+        """Samples of the server and its decoders together. Libraries that they share count once for each."""
+        assert self._server.process
+        server = psutil.Process(self._server.process.pid)
+        samples: list[int] = []
+
+        def sample() -> None:
+            with suppress(psutil.NoSuchProcess):
+                samples.append(sum(process.memory_info().rss for process in (server, *server.children())))
+            time.sleep(0.05)
+
+        sample()
+        with _repeated(sample):
+            yield samples
+
+
+def help_seconds() -> float:
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        subprocess.run([Path(sys.executable).with_name("whatsit"), "--help"], check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+@contextmanager
+def _repeated(work: Callable[[], object]) -> Iterator[None]:
+    done = threading.Event()
+
+    def repeat() -> None:
+        while not done.is_set():
+            work()
+
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(repeat)
+        try:
+            yield
+        finally:
+            done.set()
+        working.result()
