@@ -76,15 +76,17 @@ def serving(key: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "service", "serve", "--port", str(port), "--data-dir", folder]
         env = {**os.environ, "WHATSIT_API_KEY": key, "WHATSIT_REDIS_URL": "", "WHATSIT_LOG_LEVEL": "warning"}
+        env["XDG_STATE_HOME"] = folder  # So that the user's own commands don't find this server.
         with subprocess.Popen(command, env=env) as server, Client(url, key) as client:
             try:
+                deadline = time.monotonic() + 600  # The first start downloads and compiles the model.
                 while not client.ready():
-                    if server.poll() is not None:
+                    if server.poll() is not None or time.monotonic() > deadline:
                         sys.exit("The server didn't start.")
                     time.sleep(0.2)
                 yield url
             finally:
-                server.terminate()
+                server.kill()
 
 
 if __name__ == "__main__":

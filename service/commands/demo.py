@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from model.box import Box
+from service.commands.options import read_settings
 from service.commands.sightings import in_words
 
 if TYPE_CHECKING:

@@ -45,7 +45,7 @@ def shell(server, tmp_path):
 
     def shell(*command, status=0):
         path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        env = {**os.environ, **server.env, "PATH": path}
+        env = {**server.env, "PATH": path}
         done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True, timeout=600)
         assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
         return done

@@ -18,7 +18,7 @@ def go(page, view):
 
 
 def names(server, user):
-    return [one["name"] for one in server.http.get(f"/users/{user}/objects").json()["objects"]]
+    return [one["name"] for one in server.objects(user)]
 
 
 @pytest.mark.parametrize(("phone", "scheme"), [(True, "light"), (False, "dark")])
@@ -52,6 +52,7 @@ def test_a_qr_code_signs_a_phone_in_as_one_user_until_it_is_revoked(visit, serve
     server.teach(user, "bag", *photos[0])
     laptop = visit(server, user)
     go(laptop, "Settings")
+    laptop.get_by_label("Name of the device").fill("the old phone")
     laptop.get_by_label("Valid for").select_option(label="A day")
     press(laptop, "Make a link and QR code")
     expect(laptop.locator("#tokens li")).to_contain_text("valid until")
@@ -69,7 +70,7 @@ def test_a_qr_code_signs_a_phone_in_as_one_user_until_it_is_revoked(visit, serve
     press(phone, "Start camera")
     hear(phone, "bag")
 
-    laptop.get_by_role("button", name="Revoke link").click()
+    press(laptop, "Revoke link for the old phone")
     press(laptop, "Revoke")
     expect(phone.get_by_role("heading", level=1)).to_have_text("Sign in")
     expect(phone.get_by_role("alert")).to_contain_text("not valid")

@@ -82,6 +82,12 @@ def test_a_first_sight_does_not_wait_for_the_last_phrase(spoken):
     assert spoken((seeing(), 8), (seeing(keys=box(0.2, 0.5)), 1))[-1] == (8 * FRAME_MS, "keys, left")
 
 
+def test_a_long_name_gets_time_to_be_said(spoken):
+    name = "my grandmother's reading glasses"
+    stages = [(seeing(**{name: box(0.2, 0.5)}), 1), (seeing(**{name: box(0.8, 0.5)}), 100)]
+    assert [at for at, _ in spoken(*stages, target={"id": name, "name": name})] == [0, 2300]
+
+
 def test_a_trembling_hand_on_a_boundary_says_nothing_new(spoken):
     trembling = [(seeing(keys=box(x, 0.5)), 30) for x in (0.355, 0.385) * 5]
     assert words(spoken(*trembling)) == ["keys, left"]

@@ -138,6 +138,17 @@ def test_it_carries_on_after_the_server_is_killed(visit, serve, user, data, hear
     assert page.evaluate("heard") == ["Looking", "cup", "Connection lost. Reconnecting", "cup"]
 
 
+def test_it_follows_what_another_device_teaches_and_deletes(visit, server, user, data, hear):
+    page = visit(server, user)
+    press(page, "Start camera")
+    hear(page, "Nothing of yours in view")
+    cup = server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+    page.get_by_label("Look for").select_option(label="cup")
+    hear(page, "cup, in view")
+    server.http.delete(f"/users/{user}/objects/{cup['id']}")
+    hear(page, "cup was deleted")
+
+
 def test_one_button_corrects_the_live_answer(visit, server, user, data, photos, hear, audit):
     server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
     server.teach(user, "flask", *photos[0])

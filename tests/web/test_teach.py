@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from playwright.sync_api import expect
@@ -14,7 +15,7 @@ def press(page, name):
 
 
 def things(server, user):
-    return {one["name"]: one for one in server.http.get(f"/users/{user}/objects").json()["objects"]}
+    return {one["name"]: one for one in server.objects(user)}
 
 
 def tab_to(page, name):
@@ -57,22 +58,22 @@ def test_record_teach_and_find_by_keyboard_alone(visit, server, user, hear, audi
     expect(page.get_by_role("button", name="Stop camera")).to_be_focused()
 
 
-def test_dropped_files_join_a_known_thing(visit, server, user, photos):
+def test_a_dropped_file_and_folder_join_a_known_thing(visit, server, user, photos, tmp_path):
     server.teach(user, "Bag", photos[0][0])
+    (tmp_path / "deeper").mkdir()
+    shutil.copy(photos[0][1], tmp_path / "deeper/inside.jpg")
+    for stray in (".DS_Store", "._inside.jpg", "notes.txt"):
+        (tmp_path / stray).write_text("not a picture")
     page = visit(server, user)
-    dropped = page.evaluate_handle(
-        """(bytes) => {
-            const transfer = new DataTransfer();
-            transfer.items.add(new File([new Uint8Array(bytes)], "second.jpg"));
-            return transfer;
-        }""",
-        list(photos[0][1].read_bytes()),
-    )
-    page.dispatch_event("main", "drop", {"dataTransfer": dropped})
+    dragged = {"items": [], "files": [str(photos[0][1]), str(tmp_path)], "dragOperationsMask": 1}
+    session = page.context.new_cdp_session(page)
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 300, "data": dragged})
+    expect(page.locator("#takes span")).to_have_text([photos[0][1].name, "inside.jpg"])
     page.get_by_label("What do you call it?").fill(" bag")
     press(page, "Add to Bag")
     expect(page.get_by_role("heading", name="Learnt Bag")).to_be_visible()
-    assert len(things(server, user)["Bag"]["examples"]) == 2
+    assert len(things(server, user)["Bag"]["examples"]) == 3
 
 
 def test_a_box_dragged_on_a_photo_is_sent_with_it(visit, server, user, photos, audit):
@@ -128,8 +129,7 @@ def test_sending_again_after_a_lost_reply_teaches_once(visit, server, user, phot
 
 def test_advice_and_regions_are_shown_and_read_out(visit, server, user, photos, audit):
     def advise(route):
-        reply = route.fetch(method="GET", post_data="", headers={"Authorization": f"Bearer {server.key}"}).json()
-        (thing,) = reply["objects"]
+        (thing,) = server.objects(user)
         thing |= {"enough": False, "advice": [{"code": "easily_confused", "message": "Easily confused with <b>."}]}
         thing["examples"][0]["advice"] = [{"code": "too_dark", "message": "It is too dark."}]
         thing["examples"][0]["box"] = {"x": 0.25, "y": 0.1, "width": 0.5, "height": 0.5}

@@ -41,6 +41,7 @@ async function show({ focus = true } = {}) {
   $("who-name").textContent = session.user;
   document.title = `${$(`view-${name}`).querySelector("h1").textContent} – Whatsit`;
   if (focus) focusHeading();
+  scrollTo(0, 0);
   await shown?.enter(thingId).catch((error) => complain(explain(error)));
 }
 

@@ -4,7 +4,8 @@ const CENTRE = 0.13; // Half the width of the zone that counts as the centre, as
 const STICKY = 0.03; // A word holds this far past its boundary, so that a trembling hand doesn't flip it.
 const CLOSE = 0.55; // A box this long, as a fraction of the frame, is within reach.
 const SETTLE_MS = 250; // A new place must last this long to be worth saying.
-const GAP_MS = 1200; // About the time that a phrase takes to say.
+const GAP_MS = 1200; // The least time between phrases.
+const LETTER_MS = 60; // A long name gets longer, or the next phrase would cut off the place that follows it.
 const LOST_MS = 1000; // A thing is gone once it has been missing this long.
 const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble is worth saying.
 
@@ -53,7 +54,7 @@ export class Guide {
   #lastPlace = [];
   #troubleSince = null;
   #pending = null;
-  #said = { state: null, ids: [], at: -Infinity };
+  #said = { state: null, ids: [], until: -Infinity };
 
   constructor(target = null) {
     this.#target = target;
@@ -69,10 +70,11 @@ export class Guide {
 
     // The first sight of a thing is told at once: in a sweep it will soon be out of the frame again.
     const firstSight = ids.length > 0 && this.#said.ids.length === 0;
-    if (!firstSight && (now - this.#pending.since < SETTLE_MS || now - this.#said.at < GAP_MS)) return null;
+    if (!firstSight && (now - this.#pending.since < SETTLE_MS || now < this.#said.until)) return null;
 
     const words = this.#words(state, ids);
-    this.#said = { state, ids, at: words ? now : this.#said.at };
+    const until = words ? now + Math.max(GAP_MS, LETTER_MS * words.length) : this.#said.until;
+    this.#said = { state, ids, until };
     return words;
   }
 

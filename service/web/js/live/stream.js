@@ -6,7 +6,7 @@ import { session, signOut } from "../session.js";
 const FRAME_MS = 50; // More than 20 frames a second would drain a phone for little gain.
 const SILENCE_MS = 10_000; // A phone that leaves its network gets no close event, only silence.
 const RETRY_MS = [250, 500, 1000, 2000, 4000];
-const SIGN_IN_AGAIN = [4401, 4410]; // The token was refused, or its user was deleted.
+const SIGN_IN_AGAIN = 4401; // A deleted user's token gets it at the next try.
 const REASONS = { 1013: "The server is busy. Trying again", 4403: "The server doesn't allow this page's address" };
 
 export class Stream {
@@ -65,7 +65,7 @@ export class Stream {
 
   #lost(code) {
     this.close();
-    if (SIGN_IN_AGAIN.includes(code)) return signOut(SIGNED_OUT);
+    if (code === SIGN_IN_AGAIN) return signOut(SIGNED_OUT);
     const wait = RETRY_MS[Math.min(this.#failures++, RETRY_MS.length - 1)];
     this.#after(wait * (0.75 + Math.random() / 2), () => this.#connect());
     this.#options.onTrouble(REASONS[code] ?? "Connection lost. Reconnecting");

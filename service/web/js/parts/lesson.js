@@ -1,7 +1,8 @@
 // Showing what was learnt of a thing: whether it is enough, the advice, and each example with its region.
 
 import { call, mine } from "../api.js";
-import { element, showBlob } from "../dom.js";
+import { element, rowButton, showBlob } from "../dom.js";
+import { unlockSound } from "../live/sounds.js";
 import { fitPicture, placeBox } from "./boxes.js";
 
 const routes = new WeakMap();
@@ -23,6 +24,14 @@ export function thumbnail(route, alt) {
   routes.set(image, route);
   nearScreen.observe(image);
   return image;
+}
+
+export function findButton(thing) {
+  const find = () => {
+    unlockSound();
+    location.hash = `look/${thing.id}`;
+  };
+  return rowButton("Find", thing.name, find, "primary");
 }
 
 export const verdict = (thing) => (thing.enough ? "Taught enough" : "Needs more examples");

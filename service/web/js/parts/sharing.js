@@ -9,8 +9,8 @@ import { ask } from "./dialog.js";
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const when = (time) => dates.format(new Date(time));
 
-function linkRow({ id, created_at, expires_at }) {
-  const label = `link made ${when(created_at)}`;
+function linkRow({ id, label: device, created_at, expires_at }) {
+  const label = device ? `link for ${device}` : `link made ${when(created_at)}`;
   const revoke = handler(async () => {
     const revoked = await ask({
       title: `Revoke the ${label}?`,
@@ -25,7 +25,8 @@ function linkRow({ id, created_at, expires_at }) {
     $("share-address").focus();
     notify("Link revoked.");
   });
-  const text = `Made ${when(created_at)}${expires_at ? `, valid until ${when(expires_at)}` : ""}`;
+  const name = device ? `${device}, made` : "Made";
+  const text = `${name} ${when(created_at)}${expires_at ? `, valid until ${when(expires_at)}` : ""}`;
   return element("li", {}, element("span", {}, text), rowButton("Revoke", label, revoke, "danger"));
 }
 
@@ -43,17 +44,18 @@ export function hideLink() {
 $("share-address").value = location.origin + location.pathname;
 
 $("share").onsubmit = handler(async () => {
-  const seconds = Number($("share-expiry").value);
-  const { token } = await call("POST", mine("tokens"), seconds ? { expires_in: seconds } : {});
+  const wanted = { expires_in: Number($("share-expiry").value) || null, label: $("share-label").value.trim() || null };
+  const { token } = await call("POST", mine("tokens"), wanted);
   const link = signInLink($("share-address").value, token, session.user);
   await showBlob($("shared-code"), await call("POST", "qr", { text: link }));
   $("shared-link").value = link;
+  const local = ["localhost", "127.0.0.1", "[::1]"].includes(new URL(link).hostname);
+  $("shared-warning").hidden = !local;
   $("shared").hidden = false;
-  $("shared-copy").focus();
+  $("shared-copy").focus({ preventScroll: true });
+  $("shared").scrollIntoView({ block: "nearest" });
   await listLinks();
-  if (["localhost", "127.0.0.1", "[::1]"].includes(new URL(link).hostname)) {
-    notify("This link works on this computer only. For a phone, give an https address.");
-  } else notify("The link and its QR code are ready.");
+  notify(local ? $("shared-warning").textContent : "The link and its QR code are ready.");
 });
 
 $("shared-copy").onclick = handler(async () => {

@@ -20,6 +20,7 @@ let stream = null;
 let latest = null; // The last answer, and the picture that it was about.
 let listedAt = 0;
 let startOnReturn = false;
+let catchingUp = false;
 
 const target = () => things.find(({ id }) => id === $("target").value) ?? null;
 
@@ -76,6 +77,7 @@ function connect() {
       if (words || now - listedAt > LIST_MS) {
         list(answer.candidates);
         listedAt = now;
+        catchUp(answer, sought);
       }
     },
     onTrouble(words) {
@@ -183,13 +185,31 @@ document.addEventListener("visibilitychange", () => {
   } else if (!document.hidden && startOnReturn) start();
 });
 
-/** With a thing's id, it starts to find that thing. */
-export async function enter(thingId) {
+async function refresh(chosen) {
   things = await listThings();
-  const chosen = thingId ?? $("target").value;
+  chosen ??= $("target").value;
   const options = things.map(({ id, name }) => new Option(name, id, false, id === chosen));
   $("target").replaceChildren(new Option("Any of my things", ""), ...options);
   $("look-empty").hidden = things.length > 0;
+}
+
+/** Things can be taught, renamed and deleted on another device while this one is looking. */
+async function catchUp(answer, sought) {
+  const known = ({ id, name }) => things.some((thing) => thing.id === id && thing.name === name);
+  const gone = sought && !answer.candidates.some(({ id }) => id === sought.id);
+  if (catchingUp || (answer.candidates.every(known) && !gone)) return;
+  catchingUp = true;
+  await refresh().catch(() => {}); // The next answer tries again.
+  catchingUp = false;
+  if (!stream || !sought || target()) return;
+  stop();
+  announce(`${sought.name} was deleted`);
+}
+
+/** With a thing's id, it starts to find that thing. */
+export async function enter(thingId) {
+  if (thingId) history.replaceState(null, "", "#look"); // So that Back and Reload don't turn the camera on.
+  await refresh(thingId);
   if (thingId && target() && !$("view-look").hidden) {
     $("look-toggle").focus();
     await start();

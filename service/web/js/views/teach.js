@@ -7,7 +7,8 @@ import { Camera } from "../live/camera.js";
 import { record } from "../live/recorder.js";
 import { unlockSound } from "../live/sounds.js";
 import { ask } from "../parts/dialog.js";
-import { adviceList, badge, exampleList, verdict } from "../parts/lesson.js";
+import { droppedFiles } from "../parts/dropped.js";
+import { adviceList, badge, exampleList, findButton, verdict } from "../parts/lesson.js";
 import { marker } from "../parts/marker.js";
 import { session } from "../session.js";
 
@@ -73,13 +74,14 @@ function showResult(thing, added) {
   const actions = element(
     "div",
     { className: "row" },
-    rowButton("Find", thing.name, () => (location.hash = `look/${thing.id}`), "primary"),
+    findButton(thing),
     rowButton("Add examples", `of ${thing.name}`, more),
   );
   const parts = [heading, summary, badge(thing), adviceList(thing.advice), exampleList(thing, examples), actions];
   $("taught").replaceChildren(...parts.filter(Boolean));
   $("taught").hidden = false;
-  heading.focus();
+  heading.focus({ preventScroll: true });
+  $("taught").scrollIntoView({ block: "nearest" });
 }
 
 $("teach").onsubmit = handler(async () => {
@@ -137,14 +139,16 @@ $("teach-files").onchange = () => add(takeFiles($("teach-files")));
 
 // A file may be dropped anywhere: a browser would otherwise leave the page to show it.
 for (const type of ["dragover", "dragleave", "drop"]) {
-  addEventListener(type, (event) => {
+  addEventListener(type, async (event) => {
     if (!session.token || !event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     $("drop").classList.toggle("over", type === "dragover");
     if (type !== "drop") return;
     location.hash = "teach";
     adoptUser();
-    add([...event.dataTransfer.files]);
+    const files = await droppedFiles(event.dataTransfer);
+    if (files.length) add(files);
+    else complain("There are no videos or photos in that folder.");
   });
 }
 

@@ -4,7 +4,7 @@ import { call, listThings, mine } from "../api.js";
 import { $, element, focusHeading, rowButton } from "../dom.js";
 import { handler, notify } from "../feedback.js";
 import { ask } from "../parts/dialog.js";
-import { adviceList, badge, exampleList, thumbnail } from "../parts/lesson.js";
+import { adviceList, badge, exampleList, findButton, thumbnail } from "../parts/lesson.js";
 
 /** A handler that asks, changes something, redraws, and leaves the focus on the thing if it is still there. */
 function change(question, outcome, thing) {
@@ -51,7 +51,7 @@ function thingCard(thing) {
     element(
       "div",
       { className: "row" },
-      rowButton("Find", thing.name, () => (location.hash = `look/${thing.id}`), "primary"),
+      findButton(thing),
       rowButton("Add examples", `of ${thing.name}`, () => (location.hash = `teach/${thing.id}`)),
       rowButton("Rename", thing.name, change(renaming, "Renamed.", thing)),
       rowButton("Delete", thing.name, change(deleting, `Deleted ${thing.name}.`), "danger"),
