@@ -1,0 +1,1 @@
+"""Scripts that measure the product, or make pictures for its docs."""
