@@ -131,6 +131,11 @@ def _four_k(subject: Subject, peers: Peers, _: bool) -> Cell:
     return Cell(f"{seconds:.1f} s, {rise / 1e6:.0f} MB more resident")
 
 
+def _stored(subject: Subject, peers: Peers, _: bool) -> Cell:
+    video, photos = subject.stored_bytes(peers.inputs.video(RATE)), subject.stored_bytes(*peers.inputs.objects[:4])
+    return Cell(f"{video / 1e3:.0f} kB; {photos / 1e3:.0f} kB")
+
+
 ROWS = {
     "streams": Row("Four streams of distinct 720p JPEGs, 10 objects, frames a second", _streams, _streams_peer),
     "teach": Row(
@@ -148,6 +153,7 @@ ROWS = {
     "objects": Row("A frame with 100 objects, against 10", _objects),
     "hundredth": Row("Teaching the 100th object, against the 10th", _hundredth),
     "memory": Row("Resident, with 1,000 users of 10 objects served and 32 streaming", _memory),
+    "stored": Row("Stored for one object: from that 10 s video; from four photos of 640 px", _stored),
     "4k": Row("Teach from a minute of 4K H.264", _four_k),
     "start": Row("Ready after a warm start", lambda subject, *_: _within(subject.warm_start_seconds(), 5)),
     "help": Row("`whatsit --help`", lambda *_: _within(help_seconds(), 0.3)),

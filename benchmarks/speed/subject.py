@@ -21,7 +21,7 @@ from model.cores import cores
 from service.library.catalog import CATALOG
 from service.library.catalogs import read_catalog, read_field
 from service.settings import Settings
-from service.store.base import VERSION
+from service.store.base import VERSION, Store
 from service.store.opening import open_store
 from tests.servers import Server
 
@@ -94,6 +94,12 @@ class Subject:
             seconds = self._teach("teacher", video)
         return seconds, max(samples) - samples[0]
 
+    def stored_bytes(self, *files: Path) -> int:
+        """All that the store holds for a user with one object, taught from these files."""
+        user = f"stored-{len(files)}"
+        self._server.teach(user, "object", *files)
+        return sum(len(value) for _, value in self._fields(user))
+
     def _paced(self) -> Paced:
         return asyncio.run(paced(self._server, self._user(10), self._inputs.frames, 7 * self._scale))
 
@@ -123,11 +129,18 @@ class Subject:
 
     def _copy(self, user: str, names: list[str]) -> None:
         """In the store, since teaching ten thousand objects would take far longer than the rest of the run."""
-        with closing(open_store(Settings(port=0, data_dir=self._server.folder / "data", redis_url=None))) as store:
-            fields = [CATALOG, VERSION, *read_catalog(store, user).fields()]
-            values = [(field, read_field(store, user, field)) for field in fields]
+        fields = self._fields(user)
+        with self._store() as store:
             for name in names:
-                store.commit(name, None, values, frees=False)
+                store.commit(name, None, fields, frees=False)
+
+    def _fields(self, user: str) -> list[tuple[str, bytes]]:
+        with self._store() as store:
+            names = [CATALOG, VERSION, *read_catalog(store, user).fields()]
+            return [(name, read_field(store, user, name)) for name in names]
+
+    def _store(self) -> "closing[Store]":
+        return closing(open_store(Settings(port=0, data_dir=self._server.folder / "data", redis_url=None)))
 
     @contextmanager
     def _resident(self) -> Iterator[list[int]]:

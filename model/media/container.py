@@ -73,6 +73,8 @@ class _Entry(NamedTuple):
 def find_track(container: InputContainer) -> Track:
     """The main video track: the first that isn't cover art, or a few stills beside a longer track."""
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+    if any(stream.disposition & Disposition.dependent and stream.frames == 1 for stream in streams):
+        raise damaged()  # The tiles of a HEIC that the picture reader didn't recognise.
     if not streams:
         raise sound_only() if container.streams.audio else damaged()
     entries: dict[int, list[_Entry]] = defaultdict(list)

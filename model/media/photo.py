@@ -1,6 +1,5 @@
 """Still pictures, recognised by their content and decoded no larger than they are needed."""
 
-import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from model.errors import TooLarge
 from model.media import colour, limits
+from model.media.loading import check_heif, colour_tags, load_jpeg
 from model.media.refusals import damaged, unsupported
 from model.picture import Picture
 
@@ -26,7 +26,6 @@ TURNS = {  # By EXIF orientation.
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-AVIF_HEADER_BYTES = 8192
 PARSE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, TypeError, struct.error)
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -71,12 +70,13 @@ def decode_photo(
     is_jpeg = image.format in JPEGS
     limits.check_pixels(width, height, min(max_pixels, limits.JPEG_PIXELS if is_jpeg else limits.PHOTO_PIXELS))
     with _explained():
-        tags = _colour_tags(image, file)
+        tags = colour_tags(image, file)
         if is_jpeg:
             factor = max(1, max(width, height) // longest_side)
-            image.draft(None, (max(1, width // factor), max(1, height // factor)))
-            image.load()
+            image = load_jpeg(image, file, (max(1, width // factor), max(1, height // factor)))
         else:
+            if image.format == "HEIF":
+                check_heif(file)
             image.load()
             width, height = image.size  # The TIFF reader turns a picture as it loads.
         turn = _turn(image)
@@ -96,18 +96,6 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     except PARSE_ERRORS:  # Editors leave broken EXIF in good pictures.
         return None
-
-
-def _colour_tags(image: Image.Image, file: IO[bytes]) -> tuple[int, int]:
-    """The primaries and transfer curve of a HEIC or AVIF that has no ICC profile."""
-    if image.info.get("icc_profile"):
-        return 0, 0
-    if image.format == "AVIF":  # Pillow doesn't pass them on.
-        file.seek(0)
-        box = re.search(rb"colrnclx(....)", file.read(AVIF_HEADER_BYTES), re.DOTALL)
-        return struct.unpack(">HH", box[1]) if box else (0, 0)
-    tags = image.info.get("nclx_profile", {})
-    return tags.get("color_primaries", 0), tags.get("transfer_characteristics", 0)
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:

@@ -104,7 +104,7 @@ class _Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,
-            start_new_session=True,  # Ctrl-C is for the service, which lets uploads finish.
+            process_group=0,  # Ctrl-C is for the service, which lets uploads finish.
         )
 
     def ask(self, timeout: float, *request: Any) -> Any:

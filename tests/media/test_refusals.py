@@ -93,6 +93,27 @@ def test_half_a_file_is_called_damaged(tmp_path, name):
     assert refusal(path) == "damaged_media"
 
 
+def test_a_broken_heic_is_not_learnt_in_part(tmp_path, data):
+    whole = (data / "media/iphone8-heic-orient6-arrow.heic").read_bytes()
+    for broken in (whole[: len(whole) // 2], whole[:8] + b"isom" + whole[12:]):
+        (tmp_path / "a").write_bytes(broken)
+        assert refusal(tmp_path / "a") == "damaged_media"
+
+
+@pytest.mark.parametrize("side", [40, 320])
+def test_a_jpeg_may_lack_its_end_marker_but_not_its_last_rows(side):
+    whole = saved(scene(), "JPEG")
+    assert np.array_equal(read_picture(whole[:-2], side), read_picture(whole, side))
+    with pytest.raises(MediaError, match="cut short"):
+        read_picture(whole[:-300], side)
+
+
+def test_a_jpeg_of_endless_scans_is_refused():
+    whole = saved(scene(), "JPEG", progressive=True)[:-2]
+    with pytest.raises(TooLarge, match="scans"):
+        read_picture(whole + whole[whole.rindex(b"\xff\xda") :] * 600 + b"\xff\xd9", 224)
+
+
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_blank_recording_is_refused(tmp_path, level):
     noise = np.random.default_rng(0).normal(level, 3, (8, 240, 320, 3)).clip(0, 255).astype(np.uint8)
