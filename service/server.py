@@ -1,10 +1,11 @@
 """Starting and stopping the service. It listens only once the store answers and the model is warm."""
 
 import gc
+import resource
 import signal
 import socket
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 
 import uvicorn
 
@@ -22,6 +23,7 @@ from service.store.opening import open_store
 def serve(settings: Settings) -> None:
     configure_logs(settings.log_level)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained.
+    _allow_many_files()
     with _bound(settings.host, settings.port) as listener, closing(open_store(settings)) as store:
         key = operator_key(settings, store)
         made_key = None if settings.api_key else key
@@ -50,6 +52,13 @@ def serve(settings: Settings) -> None:
             if made_key:
                 print(f"Sign in as the operator: {shown}/#token={made_key}", flush=True)
             uvicorn.Server(config).run([listener])
+
+
+def _allow_many_files() -> None:
+    """Every uploaded file is open until its request ends, and the usual soft limit is 1,024 or less."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536)), hard))
 
 
 def _bound(host: str, port: int) -> socket.socket:

@@ -29,12 +29,13 @@ def _give_way() -> None:
 
 
 class KeyedLocks:
-    """A key's lock lasts only while some thread wants it."""
+    """Each key has `holders` turns. Its lock lasts only while some thread wants it."""
 
-    def __init__(self) -> None:
+    def __init__(self, holders: int = 1) -> None:
+        self._holders = holders
         self._locks: WeakValueDictionary[Hashable, threading.Semaphore] = WeakValueDictionary()
         self._guard = threading.Lock()
 
     def __call__(self, key: Hashable) -> AbstractContextManager[Any]:
         with self._guard:
-            return self._locks.setdefault(key, threading.Semaphore())
+            return self._locks.setdefault(key, threading.Semaphore(self._holders))

@@ -24,13 +24,16 @@ def run(arguments: argparse.Namespace) -> None:
     file: Path = arguments.file
     if file.exists():
         raise WhatsitError("file_exists", f"{file} exists. Name a new file.")
+    # A Redis that could lose data is all the more worth backing up.
+    settings = read_settings(arguments).model_copy(update={"redis_trusted": True})
     # The file gets its name only once it is whole.
     with (
-        closing(open_store(read_settings(arguments), create=False)) as store,
+        closing(open_store(settings, create=False)) as store,
         TemporaryDirectory(dir=file.parent, prefix=".partial-") as folder,
     ):
         partial = Path(folder) / "backup"
         with closing(SqliteStore(partial)) as backup:
             count = copy_users(store, backup)
+            backup.seal()
         partial.rename(file)
     print(f"Users backed up to {file}: {count}")

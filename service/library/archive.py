@@ -86,7 +86,9 @@ def import_user(
         contents = _Contents(archive)
         check_quotas(before, contents.added_to(before), catalogs.settings)
         contents.measure()
-        entries = {features.field(item): features.encode(item, contents.recording) for item in contents.items}
+        entries = {
+            features.field(item): entry for item, entry in features.encode_each(contents.items, contents.recording)
+        }
 
         def fields() -> Iterator[tuple[str, bytes]]:
             yield from ((frames_field(id_), contents.frames(id_)) for id_ in contents.members)

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tqdm import tqdm
 
-from service.errors import Conflict
+from model.errors import WhatsitError
 from service.library.catalog import Catalog
 from service.library.catalogs import Change, Stale, attempts, read_catalog, read_field, write_catalog
 from service.store.base import Store
@@ -20,7 +20,7 @@ def copy_users(source: Store, target: Store, *, replace: bool = False) -> int:
                 message = (
                     f"User {user!r} is there already and differs, so nothing was copied. --replace overwrites them."
                 )
-                raise Conflict("user_exists", message)
+                raise WhatsitError("user_exists", message)
     return sum(_copy(source, target, user) for user in tqdm(users, unit=" users", disable=None))
 
 

@@ -1,6 +1,7 @@
 """Features are a cache of the kept frames, with one entry for each checkpoint. This module fills and reads it."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
@@ -26,7 +27,8 @@ class Features:
         self._store = catalogs.store
         self._recognizer = recognizer
         self.fingerprint = recognizer.fingerprint
-        self._pool = background_pool("teach", max(2, cores() // 2))
+        self._threads = max(2, cores() // 2)
+        self._pool = background_pool("teach", self._threads)
 
     def field(self, item: Taught) -> str:
         return features_field(self.fingerprint, item.revision)
@@ -42,6 +44,13 @@ class Features:
 
         return _pack(self._pool.submit(learn).result())
 
+    def encode_each(
+        self, items: Sequence[Taught], recording: Callable[[str], Recording]
+    ) -> Iterator[tuple[Taught, bytes]]:
+        """No more at a time than there are threads, so that other users' teaching doesn't queue behind them all."""
+        with ThreadPoolExecutor(self._threads) as feeders:
+            yield from feeders.map(lambda item: (item, self.encode(item, recording)), items)
+
     def kept_frames(self, user: str, new: Mapping[str, Recording] | None = None) -> Callable[[str], Recording]:
         return lambda id_: (
             (new or {}).get(id_) or Recording.from_bytes(read_field(self._store, user, frames_field(id_)))
@@ -49,23 +58,25 @@ class Features:
 
     def load(self, user: str, items: Sequence[Taught]) -> dict[str, Learnt]:
         """By revision. What is not cached for this checkpoint is learnt now, and kept if there is room."""
-        loaded = {}
-        for item, entry in self._entries(user, items):
-            if entry is None:
-                entry = self.encode(item, self.kept_frames(user))
-                with suppress(Full):
-                    self._keep(user, item, entry)
+        loaded = {item.revision: _unpack(entry) for item, entry in self._entries(user, items) if entry}
+        missing = [item for item in items if item.revision not in loaded]
+        for item, entry in self.encode_each(missing, self.kept_frames(user)):
+            with suppress(Full):
+                self._keep(user, item, entry)
             loaded[item.revision] = _unpack(entry)
         return loaded
 
     def complete(self, user: str) -> int:
         """Cache all that is missing of a user's, and return how many that were."""
         count = 0
-        for item, entry in self._entries(user, list(self._catalogs.get(user).taught())):
-            if entry is None:
-                with suppress(Stale):
-                    self._keep(user, item, self.encode(item, self.kept_frames(user)))
+        for _ in attempts():
+            items = list(self._catalogs.get(user).taught())
+            missing = [item for item, entry in self._entries(user, items) if not entry]
+            with suppress(Stale):
+                for item, entry in self.encode_each(missing, self.kept_frames(user)):
+                    self._keep(user, item, entry)
                     count += 1
+                break
         return count
 
     def close(self) -> None:

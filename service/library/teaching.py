@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from model.box import Box
@@ -18,6 +18,9 @@ from service.library.features import Features
 from service.library.names import clean_name
 from service.library.quotas import check_quotas
 from service.threads import KeyedLocks
+
+FILES_AT_ONCE = 2
+"""Of one user, over all their uploads, so that others never queue for a decoder behind more than this."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Teaching:
         self._features = features
         self._decoders = decoders
         self._relearning = KeyedLocks()
+        self._decoding = KeyedLocks(FILES_AT_ONCE)
 
     def teach(self, access: Access, name: str, uploads: Sequence[Upload], once: Once | None) -> str:
         name = clean_name(name)
@@ -40,7 +44,7 @@ class Teaching:
         if once and (made := once.applied(before)):
             return made[0]
         self._foresee(before, before.with_objects(KeptObject(name=name, examples=_placeholders(uploads))))
-        examples, frames = self._decode(uploads)
+        examples, frames = self._decode(access, uploads)
         kept = KeptObject(name=name, examples=examples)
         entry = self._features.encode(kept, frames.__getitem__)
         return self._catalogs.change(access, lambda c: self._adding(c.with_objects(kept), kept, entry, frames), once)[0]
@@ -51,7 +55,7 @@ class Teaching:
             return
         kept = before.object(object_id)
         self._foresee(before, before.with_objects(kept.but(examples=kept.examples + _placeholders(uploads))))
-        examples, frames = self._decode(uploads)
+        examples, frames = self._decode(access, uploads)
 
         @cache
         def learn(all_examples: tuple[KeptExample, ...]) -> bytes:
@@ -98,7 +102,7 @@ class Teaching:
         if not (once and (made := once.applied(before))):
             foreseen = KeptCorrection(example=_placeholders([upload])[0], object_id=object_id)
             self._foresee(before, before.with_corrections(foreseen))
-            (example,), frames = self._decode([upload])
+            (example,), frames = self._decode(access, [upload])
             kept = foreseen.but(example=example)
             entry = self._features.encode(kept, frames.__getitem__)
             made = self._catalogs.change(
@@ -127,17 +131,19 @@ class Teaching:
         """Refuse now what the commit would refuse after the work."""
         check_quotas(before, after, self._catalogs.settings)
 
-    def _decode(self, uploads: Sequence[Upload]) -> tuple[tuple[KeptExample, ...], dict[str, Recording]]:
-        with ThreadPoolExecutor(2) as pool:
-            recordings = list(pool.map(self._read, uploads))
+    def _decode(
+        self, access: Access, uploads: Sequence[Upload]
+    ) -> tuple[tuple[KeptExample, ...], dict[str, Recording]]:
+        with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+            recordings = list(pool.map(partial(self._read, access.user), uploads))
         examples = tuple(
             KeptExample(width=recording.width, height=recording.height, size=len(recording.to_bytes()), box=upload.box)
             for upload, recording in zip(uploads, recordings, strict=True)
         )
         return examples, {example.id: recording for example, recording in zip(examples, recordings, strict=True)}
 
-    def _read(self, upload: Upload) -> Recording:
-        with blamed(upload.name):
+    def _read(self, user: str, upload: Upload) -> Recording:
+        with self._decoding(user), blamed(upload.name):
             recording = self._decoders.read_recording(upload.path)
         if upload.box and len(recording.clips[0]) > 1:
             raise Invalid("box_needs_photo", f"{upload.name}: a box can only go with a photo, and this is a video.")

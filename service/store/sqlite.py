@@ -19,7 +19,6 @@ FORMAT = 1
 PAGE = 4096
 SCHEMA = f"""
 PRAGMA page_size = {PAGE};
-PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS fields (
     owner BLOB NOT NULL, field TEXT NOT NULL, value BLOB NOT NULL, UNIQUE (owner, field)
@@ -55,6 +54,9 @@ class SqliteStore:
             raise WhatsitError("not_a_store", f"{path} is not a Whatsit store or backup.")
         if version != FORMAT:
             raise WhatsitError("store_version", f"{path} has format {version}, not {FORMAT}. Upgrade Whatsit.")
+        if create:
+            with self._connection() as db:
+                db.execute("PRAGMA journal_mode = WAL").fetchall()  # So that a write never holds up a stream's read.
 
     def read(self, user: str, fields: Sequence[str]) -> list[bytes | None]:
         with self._connection() as db:
@@ -100,6 +102,12 @@ class SqliteStore:
 
     def check(self) -> None:
         self.note("")
+
+    def seal(self) -> None:
+        """Leave one file that needs no log beside it, and so can be read where nothing can be written."""
+        self.close()
+        with self._connection() as db:
+            db.execute("PRAGMA journal_mode = DELETE").fetchall()
 
     def close(self) -> None:
         while self._idle:

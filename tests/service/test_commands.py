@@ -98,6 +98,7 @@ def test_backup_and_restore_between_the_stores(serve, start_redis, tmp_path, pho
         ("first", 0),
         ("second", 0),
     ]
+    assert (tmp_path / "first").read_bytes()[18:20] == b"\1\1"  # Not in WAL mode, which needs a writable folder.
     assert "exists" in on_redis.run("backup", tmp_path / "first").stderr
 
     on_sqlite.http.delete("/users/鍵}")

@@ -124,6 +124,17 @@ def test_a_decoder_that_dies_costs_no_later_request(server, user, photos):
     assert len(server.teach(user, "bag", *photos["bag"])["examples"]) == 2
 
 
+def test_a_decoder_that_hangs_costs_only_its_request(serve, user, photos):
+    server, photo = serve(decode_seconds=3, decoders=1), photos["bag"][0]
+    (worker,) = psutil.Process(server.process.pid).children()
+    worker.suspend()
+    with ThreadPoolExecutor() as pool, server.stream(user) as stream:
+        stuck = pool.submit(server.post, f"/users/{user}/objects", photo, name="bag")
+        assert ask(stream, photo)["type"] == "answer"
+        assert refusal(stuck.result()) == (422, "decoding_timed_out")
+    until(lambda: server.post(f"/users/{user}/objects", photo, name="bag").status_code == 201)
+
+
 def test_sigterm_finishes_uploads_and_closes_streams(serve, user, photos):
     server = serve()
     with (
