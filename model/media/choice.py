@@ -13,13 +13,17 @@ from model.picture import Picture, resize
 VIEWS = 6
 VIEW_SIDE = 640
 PHOTO_SIDE = 1024
-TRIES = 2  # Frames that are decoded for a view's sake, in a section without a clip.
+SECOND_TRY = 4  # Frames later, by when a hand's shake has changed.
 
 
 class Scalable(Protocol):
     @property
     def size(self) -> tuple[int, int]:
         """Width and height as displayed."""
+
+    @property
+    def source_size(self) -> tuple[int, int]:
+        """The same for the start of its video, since the size can change part-way."""
 
     def picture(self, width: int, height: int) -> Picture: ...
 
@@ -33,6 +37,10 @@ class Still:
     @property
     def size(self) -> tuple[int, int]:
         return self.pixels.shape[1], self.pixels.shape[0]
+
+    @property
+    def source_size(self) -> tuple[int, int]:
+        return self.size
 
     def picture(self, width: int, height: int) -> Picture:
         return resize(self.pixels, width, height)
@@ -56,7 +64,8 @@ class Chosen:
 class Plan:
     """The video is cut into equal sections, and each gives the sharpest of the frames in it that are cheap to get.
 
-    Those are the clips' frames and the key frames. `key_frames` is None where all frames cost the same.
+    Those are a clip's frames or, failing that, the key frame nearest its middle and one soon after. `key_frames` is
+    None where all frames cost the same.
     """
 
     def __init__(
@@ -65,11 +74,12 @@ class Plan:
         self._clips = start_at_key_frames(sampler(frame_count, seed), key_frames or (), frame_count)
         count = min(VIEWS, -(-frame_count // 2))
         self._sections = [range(*ends) for ends in pairwise(frame_count * n // count for n in range(count + 1))]
-        in_clips = set(chain(*self._clips))
-        self.wanted = in_clips | {0}  # The first frame gives the size.
-        for section in filter(in_clips.isdisjoint, self._sections):
+        self.wanted = set(chain(*self._clips))
+        for section in filter(self.wanted.isdisjoint, self._sections):
             keys = section if key_frames is None else [frame for frame in key_frames if frame in section]
-            self.wanted.update(_spread(keys or section))
+            middle = section[len(section) // 2]
+            start = min(keys, key=lambda key: abs(key - middle), default=middle)
+            self.wanted |= {start, min(start + SECOND_TRY, section[-1])}
 
     def choose(self, frames: Iterable[tuple[int, Scalable]]) -> Chosen | None:
         """Takes the wanted frames as they are decoded, and holds one full frame a section. None if none came."""
@@ -77,7 +87,7 @@ class Plan:
         best: dict[range, tuple[float, Scalable]] = {}
         size = None
         for number, frame in frames:
-            size = size or frame.size
+            size = size or frame.source_size
             small[number] = frame.picture(SIDE, SIDE)
             section = next(section for section in self._sections if number in section)
             off_centre = abs(2 * (number + 0.5 - section.start) / len(section) - 1)
@@ -101,10 +111,6 @@ class Plan:
             [small[number] for number in sorted(clip, key=order.__getitem__)]
             for clip in dict.fromkeys(map(tuple, clips))
         ]
-
-
-def _spread(frames: Sequence[int]) -> list[int]:
-    return [frames[len(frames) * (n + 1) // (TRIES + 1)] for n in range(TRIES)]
 
 
 def _thumbnail_first(views: list[tuple[float, Picture]]) -> list[Picture]:

@@ -17,21 +17,36 @@ MATRICES = (0, 1, 4, 5, 6, 7, 9)  # Those of ITU-T H.273 that FFmpeg's scaler ta
 UNSTATED = 2
 
 
+class Source:
+    """What a video's frames share. Made before decoding starts, while the stream has the size of its first frame."""
+
+    def __init__(self, stream: VideoStream) -> None:
+        aspect = float(stream.sample_aspect_ratio or 1)
+        self.pixel_aspect = aspect if 1 / WIDEST_PIXEL <= aspect <= WIDEST_PIXEL else 1
+        self.size = stream.width, stream.height
+        self.scaler = VideoReformatter()
+
+
 class Frame:
     """It is scaled first, so that colour and rotation only ever touch a small picture."""
 
-    def __init__(self, frame: av.VideoFrame, stream: VideoStream, scaler: VideoReformatter) -> None:
+    def __init__(self, frame: av.VideoFrame, source: Source) -> None:
         if frame.colorspace not in MATRICES:
             frame.colorspace = UNSTATED
         self._frame = frame
-        self._scaler = scaler
+        self._scaler = source.scaler
         self._sideways, self._down, self._across = _orientation(frame)
-        width = max(1, round(frame.width * _pixel_aspect(stream)))
-        self.size = (frame.height, width) if self._sideways else (width, frame.height)
+        self._pixel_aspect = source.pixel_aspect
+        self.size = self._displayed(frame.width, frame.height)
+        self.source_size = self._displayed(*source.size) if all(source.size) else self.size
 
     def picture(self, width: int, height: int) -> Picture:
         upright = self._srgb(height, width).transpose(1, 0, 2) if self._sideways else self._srgb(width, height)
         return np.ascontiguousarray(upright[:: self._down, :: self._across])
+
+    def _displayed(self, width: int, height: int) -> tuple[int, int]:
+        width = max(1, round(width * self._pixel_aspect))
+        return (height, width) if self._sideways else (width, height)
 
     def _srgb(self, width: int, height: int) -> Picture:
         tags = self._frame.color_primaries, self._frame.color_trc
@@ -47,11 +62,6 @@ class Frame:
             self._frame, width, height * fields, layout, interpolation=Interpolation.AREA, threads=1
         )
         return cast(NDArray[np.uint16], scaled.to_ndarray()[::fields])
-
-
-def _pixel_aspect(stream: VideoStream) -> float:
-    aspect = float(stream.sample_aspect_ratio or 1)
-    return aspect if 1 / WIDEST_PIXEL <= aspect <= WIDEST_PIXEL else 1
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:

@@ -109,8 +109,16 @@ def test_false_key_frames_are_survived(tmp_path, frames):
     assert [clip[0] for clip in clip_numbers(read_recording(path))][:3] == [48, 144, 192]
 
 
+def test_key_frames_that_refresh_gradually_teach_no_garbage(tmp_path, frames):
+    path = film(tmp_path / "a.mp4", frames, "-c:v libx264 -x264-params intra-refresh=1:keyint=30:scenecut=0")
+    recording = read_recording(path)
+    assert len(recording.clips) == 4
+    for picture in map(jpeg.decode, recording.views + sum(recording.clips, ())):
+        assert difference(picture, frames[number_on(picture)]) < 6
+
+
 def test_a_view_is_the_sharpest_frame_at_hand(tmp_path, frames):
-    shaky = [frame if number % 4 == 1 else cv2.blur(frame, (5, 5)) for number, frame in enumerate(frames[:9])]
+    shaky = [frame if number % 4 == 1 else cv2.blur(frame, (5, 5)) for number, frame in enumerate(frames[:8])]
     assert number_on(jpeg.decode(read_recording(film(tmp_path / "a.mp4", shaky, "-crf 5")).views[0])) == 5
 
 
