@@ -40,6 +40,7 @@ SMALL = [
     "schedule.validation_episodes=10",
     "schedule.precision=fp32",
 ]
+BASELINE = ["model.adapter=none", "model.metric=cosine"]
 WINNER = ["1-protonet-lite", "2-feat", "3-uniform-sampler", "4-augmentation", "5-edge-filter"]
 FLITE = [
     ["flite/cnaps-clean-random", "flite/cnaps-clean-least-blur", "flite/cnaps-clean-most-blur", "simple-cnaps"],
@@ -63,7 +64,8 @@ def checkpoint_of(work: Path, recipe: str, episodes: int) -> Path:
     if episodes and recipe not in SAME_TRAINING:
         train(work / "set", recipe, path, overrides(episodes), device="cpu", check=False)
         return path
-    settings = validate(Settings, read_table(recipe, SMALL))
+    table = read_table("paper", SMALL + BASELINE) if recipe == "baseline" else read_table(recipe, SMALL)
+    settings = validate(Settings, table)
     description = settings.model.model_copy(update={"training": {"recipe": settings.model_dump(mode="json")}})
     if episodes:
         weights = Checkpoint.load(checkpoint_of(work, SAME_TRAINING[recipe], episodes))
@@ -120,17 +122,18 @@ def main() -> None:
         build_set(given.pictures, work / "set", SHAPE)
 
     heading("the row above")
-    above = untrained = results_of(work, "winner/1-protonet-lite", 0)
-    print(row("ImageNet weights, untrained", untrained, None), flush=True)
+    above = results_of(work, "winner/1-protonet-lite", 0)
+    print(row("`winner/1-protonet-lite`, before training", above, None), flush=True)
     for name in WINNER:
         results = results_of(work, f"winner/{name}", given.winner_episodes)
         print(row(f"`winner/{name}`", results, above), flush=True)
         above = results
 
-    heading("its start")
-    start = results_of(work, "paper", 0)
-    print(row("`paper`, before training", start, None))
-    print(row(f"`paper`, after {given.winner_episodes} episodes", above, start), flush=True)
+    heading("the first")
+    baseline = results_of(work, "baseline", 0)
+    print(row("`baseline` at this size", baseline, None))
+    print(row("`paper`, before training", results_of(work, "paper", 0), baseline))
+    print(row(f"`paper`, after {given.winner_episodes} episodes", above, baseline), flush=True)
 
     heading("its group's first")
     for group in FLITE:

@@ -17,8 +17,8 @@ def save_plots(results: Json, out: Path) -> None:
     # Names are text, even between dollar signs. One that the font lacks is still whole in the JSON.
     with matplotlib.rc_context({"text.parse_math": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        _accuracy(results).savefig(out / "accuracy_by_user.png", dpi=120)
-        _confusion(results["users"]).savefig(out / "confusion.png", dpi=120)
+        _accuracy(results).savefig(out / "accuracy_by_user.png", dpi=120, bbox_inches="tight")
+        _confusion(results["users"]).savefig(out / "confusion.png", dpi=120, bbox_inches="tight")
 
 
 def _accuracy(results: Json) -> Figure:
