@@ -17,6 +17,7 @@ def background_pool(name: str, size: int) -> ThreadPoolExecutor:
 
 def warm_pool(name: str, size: int, warm: Callable[[], None]) -> ThreadPoolExecutor:
     """Threads that have all started and run `warm`, so that no first frame is slow."""
+    warm()  # Alone: OpenVINO's bindings can deadlock when two threads make a process's first call together.
     pool = ThreadPoolExecutor(size, name, initializer=warm)
     together = threading.Barrier(size)
     list(pool.map(lambda _: together.wait(60), range(size)))

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import Request
 from fastapi.exceptions import RequestValidationError
@@ -39,8 +40,7 @@ def explain(error: BaseException) -> JSONResponse | None:
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return explain(Full("disk_full", "The server's disk is full, so nothing was changed. Free some space."))
         case RequestValidationError():
-            faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in error.errors()[:5]]
-            return explain(Invalid("invalid_request", " ".join(faults)))
+            return explain(Invalid("invalid_request", " ".join(map(_fault, error.errors()[:5]))))
         case HTTPException() if error.detail.startswith("Too many files"):
             return explain(TooBig("too_many_files", f"{error.detail} Send the rest as further examples."))
         case HTTPException():
@@ -49,6 +49,13 @@ def explain(error: BaseException) -> JSONResponse | None:
             plain = problem(error.status_code, code, DETAILS.get(error.status_code, error.detail), error.headers)
             return (error.__cause__ and explain(error.__cause__)) or plain
     return None
+
+
+def _fault(fault: Mapping[str, Any]) -> str:
+    field = ".".join(part for part in fault["loc"][1:] if isinstance(part, str)) or fault["loc"][0]
+    if field in ("file", "files"):
+        return f"`{field}` must be a file in a multipart form, with a file name. With curl: -F {field}=@photo.jpg"
+    return f"`{field}`: {fault['msg']}."
 
 
 async def handle(_: Request, error: Exception) -> JSONResponse:

@@ -49,6 +49,7 @@ def test_every_route_and_error_code_is_documented(server):
     for _, path in guarded_routes(server):
         assert re.sub(r"{\w+_id}", "{id}", path.removeprefix("/users/{user}/")) in manual
     sources = [*(ROOT / "service" / "api").glob("*.py"), *(ROOT / "service" / "library").glob("*.py")]
+    sources.remove(ROOT / "service" / "library" / "copying.py")  # Only commands use it.
     sources += (ROOT / "model" / "media").glob("*.py")
     raised = (
         r'(?:Error|Large|Unauthorized|Forbidden|NotFound|Slow|Conflict|Gone|Big|Invalid|Unavailable|Full)\(\s*"(\w+)",'

@@ -72,7 +72,9 @@ def test_a_bad_file_is_named_and_nothing_is_taught(server, user, photos, data):
     for content in (b"", b"\xff\xd8\xff" + bytes(range(256)) * 9, b"#EXTM3U\n#EXTINF:1,\nother.mp4\n"):
         assert refusal(server.post(f"/users/{user}/objects", content, name="bag"))[0] == 422
         assert refusal(server.post(f"/users/{user}/recognize", content, field="file"))[0] == 422
-    assert refusal(server.http.post(f"/users/{user}/objects", data={"name": "bag"})) == (422, "invalid_request")
+    response = server.http.post(f"/users/{user}/objects", data={"name": "bag", "files": "bag.jpg"})
+    assert refusal(response) == (422, "invalid_request")
+    assert "-F files=@" in response.json()["detail"]
     assert user not in server.http.get("/users").text
     assert [path for path in server.temporary.rglob("*") if path.is_file()] == []
 
