@@ -25,6 +25,7 @@ def warm_pool(name: str, size: int, warm: Callable[[], None]) -> ThreadPoolExecu
 
 
 def _give_way() -> None:
+    """Less than the model's own teaching threads do: someone is waiting for a photo's answer, even under overload."""
     if sys.platform == "linux":  # Elsewhere the whole process has one priority.
         os.nice(5)
 

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from model.checkpoint import Checkpoint, Description
 from service.local import find_server
 from tests.servers import Server
 from tests.service.kit import ask, bearer, names
@@ -115,17 +116,18 @@ def test_backup_and_restore_between_the_stores(serve, start_redis, tmp_path, pho
     assert "There is no" in on_sqlite.run("backup", tmp_path / "third", "--data-dir", tmp_path / "typo").stderr
 
 
-def test_another_checkpoint_relearns_from_kept_frames_and_switching_back_costs_nothing(serve, default_server, photos):
+def test_another_checkpoint_relearns_from_kept_frames_and_switching_back_costs_nothing(serve, tmp_path, photos):
     def ranked(server, user):
         return [(c["name"], c["confidence"]) for c in server.recognize(user, photos["bear"][1])["candidates"]]
 
     first = serve()
-    for server, user in [(first, "lazy"), (first, "ahead"), (default_server, "taught-afresh")]:
+    Checkpoint(Description(input_size=128)).save(tmp_path / "smaller.safetensors")
+    second = serve(tmp_path / "smaller.safetensors", data_dir=first.settings["data_dir"])
+    for server, user in [(first, "lazy"), (first, "ahead"), (second, "taught-afresh")]:
         for name in ("bag", "bear"):
             server.teach(user, name, photos[name][0])
     before = ranked(first, "lazy")
-    second = serve("default", data_dir=first.settings["data_dir"])
-    assert ranked(second, "lazy") == ranked(default_server, "taught-afresh")
+    assert ranked(second, "lazy") == ranked(second, "taught-afresh") != before
     rebuilt = second.metric("whatsit_reencoded_total")
     assert rebuilt == 2
     assert second.run("reencode").stdout.endswith(": 2\n")

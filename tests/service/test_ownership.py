@@ -159,3 +159,19 @@ def test_the_operator_lists_users_a_page_at_a_time(service, user, photos):
     page = service.http.get("/users", params={"after": f"zz{user}", "limit": 2}).json()
     assert page["users"] == [{"id": f"zz{user}a", "objects": 0}, {"id": f"zz{user}b", "objects": 1}]
     assert service.http.get("/users", params={"after": page["next"]}).json()["users"][0]["id"] == f"zz{user}c"
+
+
+def test_under_the_default_checkpoint_an_import_learns_and_answers_the_same(default_server, user, photos, video):
+    server, copy = default_server, f"{user}-copy"
+    for name, files in [("cup", [video]), ("bag", photos["bag"]), ("twin", photos["bag"])]:
+        server.teach(user, name, *files)
+    assert server.post(f"/users/{user}/corrections", photos["bear"][0], field="file").status_code == 201
+    export = server.http.get(f"/users/{user}/export").content
+    assert server.post(f"/users/{copy}/import", export, field="file").status_code == 201
+    taught, imported = server.objects(user), server.objects(copy)
+    for example in (example for kept in taught + imported for example in kept["examples"]):
+        del example["id"]
+    assert taught == imported
+    assert any(advice["code"] == "easily_confused" and "“bag”" in advice["message"] for advice in taught[2]["advice"])
+    for picture in (photos["bag"][1], photos["bear"][0]):
+        assert server.recognize(copy, picture) == server.recognize(user, picture)
