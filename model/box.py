@@ -12,8 +12,32 @@ class Box:
     width: float
     height: float
 
+    @classmethod
+    def between(cls, left: float, top: float, right: float, bottom: float) -> "Box":
+        """Cut to the frame, and never empty."""
+        x, y = (min(max(float(edge), 0.0), 0.999) for edge in (left, top))
+        return cls(x, y, max(min(float(right), 1.0) - x, 0.001), max(min(float(bottom), 1.0) - y, 0.001))
+
+    def grown(self, share: float) -> "Box":
+        """By `share` of its size on each side."""
+        across, down = share * self.width, share * self.height
+        return Box.between(self.x - across, self.y - down, self.x + self.width + across, self.y + self.height + down)
+
+    def slices(self, rows: int, columns: int) -> tuple[slice, slice]:
+        """The part of a grid that it covers: at least one cell."""
+        top, left = min(round(self.y * rows), rows - 1), min(round(self.x * columns), columns - 1)
+        bottom, right = round((self.y + self.height) * rows), round((self.x + self.width) * columns)
+        return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
+
+    def holds_centre_of(self, other: "Box") -> bool:
+        across, down = other.x + other.width / 2 - self.x, other.y + other.height / 2 - self.y
+        return 0 <= across <= self.width and 0 <= down <= self.height
+
     def iou(self, other: "Box") -> float:
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         shared = max(0.0, across) * max(0.0, down)
         return shared / (self.width * self.height + other.width * other.height - shared) if shared else 0.0
+
+
+WHOLE = Box(0, 0, 1, 1)

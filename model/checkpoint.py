@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
@@ -16,6 +16,17 @@ HEADER_KEY = "whatsit"
 SHIPPED = Path(__file__).parent / "weights" / "default.safetensors"
 TIMM_NAME = r"^[a-z0-9_]+(\.[a-z0-9_]+)?$"
 """A name in timm's own registry, which rules out its `hf-hub:` and `local-dir:` sources."""
+
+
+class Regions(BaseModel):
+    """The choices that pooling by regions adds."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    segmenter: Literal["vit_small_patch14_reg4_dinov2.lvd142m"] = "vit_small_patch14_reg4_dinov2.lvd142m"
+    search_width: int = Field(256, ge=8, le=1024)
+    look_width: int = Field(384, ge=8, le=1024)
+    calibrator: dict[str, dict[str, float]] = Field(description="For each test, a weight for each kind of evidence.")
 
 
 class Description(BaseModel):
@@ -33,7 +44,16 @@ class Description(BaseModel):
     scale: float = Field(32, gt=0, description="A cosine is multiplied by it; a squared distance is divided by it.")
     adapter: Literal["none", "feat"] = "none"
     learner: Literal["protonet", "cnaps", "simple_cnaps"] = "protonet"
+    regions: Regions | None = None
     training: dict[str, JsonValue] = Field(default_factory=dict, description="How it was made. Changes no answer.")
+
+    @model_validator(mode="after")
+    def _agrees(self) -> Self:
+        if (self.pooling == "regions") != (self.regions is not None):
+            raise ValueError("regions must be given when pooling is regions, and only then")
+        if self.regions and (self.metric != "cosine" or "efficientnet_b0" not in self.backbone):
+            raise ValueError("pooling by regions needs the cosine metric and an EfficientNet-B0")
+        return self
 
 
 @dataclass(frozen=True)
@@ -46,8 +66,6 @@ class Checkpoint:
     @classmethod
     def load(cls, source: str | Path) -> "Checkpoint":
         if source == "baseline":
-            return cls(Description())
-        if source == "default" and not SHIPPED.exists():
             return cls(Description())
         path = SHIPPED if source == "default" else Path(source)
         try:
@@ -78,11 +96,9 @@ class Checkpoint:
         return {name.removeprefix(prefix): tensor for name, tensor in self.tensors.items() if name.startswith(prefix)}
 
     def digest(self) -> str:
-        """The same for two checkpoints only if they give the same answers."""
-        digest = hashlib.sha256(self.description.model_dump_json(exclude={"training"}).encode())
+        """The same for two checkpoints only if they have the same networks and learn the same features."""
+        choices = self.description.model_dump_json(exclude={"training": True, "regions": {"calibrator"}})
+        digest = hashlib.sha256(choices.encode())
         for name in sorted(self.tensors):
             digest.update(name.encode() + self.tensors[name].tobytes())
         return digest.hexdigest()[:20]
-
-
-load = Checkpoint.load

@@ -1,9 +1,13 @@
 """Teaching and recognising, as the service and the evaluator call them."""
 
+import hashlib
 from collections import deque
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,33 +15,49 @@ from platformdirs import user_cache_path
 from safetensors.numpy import load, save
 from threadpoolctl import threadpool_limits
 
-from model.advice import Advice
+from model import advice, corrections
 from model.answer import Answer, Candidate
 from model.checkpoint import Checkpoint
+from model.cores import cores, give_way
+from model.corrections import Ruling, overrule
 from model.errors import CheckpointError
-from model.example import Correction, Example, Learnt, Lesson
-from model.media.edges import keep_clips
-from model.media.reading import read_picture
-from model.picture import Floats, Picture, resize
+from model.example import Correction, Example, Learnt
+from model.media import jpeg
+from model.picture import Picture
+from model.pooling import Findings, Pooling, Prototypes
+from model.quality import frame_advice
+from model.regions.by_regions import ByRegions
 from model.runtime import Device, Observed, OnPass, open_runtime
-from model.similarity import cosine, logits
+from model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
+"""Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
+ENOUGH_VARIETY = 0.04
+"""Between that of a camera held still and that of two photos from different sides."""
+MOST_TEACHING_THREADS = 4
 
 
 @dataclass(frozen=True)
 class Memory:
-    ids: tuple[str, ...]
-    prototypes: Floats
-    corrections: tuple[tuple[str | None, Floats], ...]
+    """All that is needed to recognise one user's objects."""
+
+    ids: tuple[str, ...] = ()
+    prototypes: Prototypes | None = None
+    rulings: tuple[Ruling, ...] = ()
     confusable: Mapping[str, str] = field(default_factory=dict)
+    """For an object that is easily confused, the one that it is most like."""
 
     @property
     def nbytes(self) -> int:
-        return self.prototypes.nbytes
+        return sum(part.nbytes for part in (self.prototypes, *self.rulings) if part)
 
 
 class Recognizer:
+    """Holds no user's state. Every method blocks and may be called from any thread.
+
+    A frame is worked on by the calling thread alone. Teaching spreads over threads that give way to frames.
+    """
+
     def __init__(
         self,
         checkpoint: str = "default",
@@ -47,79 +67,104 @@ class Recognizer:
         on_pass: OnPass | None = None,
     ) -> None:
         loaded = Checkpoint.load(checkpoint)
-        self.description = loaded.description
-        if self.description.learner != "protonet":
+        self.description = description = loaded.description
+        if description.learner != "protonet":
             raise CheckpointError(
                 "not_servable",
-                f"A {self.description.learner} checkpoint changes the backbone for each user, so it can't run on the "
+                f"A {description.learner} checkpoint changes the backbone for each user, so it can't run on the "
                 "one compiled backbone that all users share. Evaluate it with whatsit-evaluate, and serve a protonet.",
             )
         cv2.setNumThreads(1)
         threadpool_limits(1, user_api="blas")
         self.fingerprint = f"{FEATURES_VERSION}-{loaded.digest()}"
         runtime = open_runtime(loaded, device, (cache_dir or user_cache_path("whatsit")) / self.fingerprint)
-        if on_pass:
-            runtime = Observed(runtime, on_pass)
-        self._size = size = self.description.input_size
-        self.frame_side = self.photo_side = size * 10 // 7
-        self._encoder = runtime.network("encoder", (size, size, 3))
-        self._adapter = runtime.network("adapter") if self.description.adapter == "feat" else None
+        runtime = Observed(runtime, on_pass) if on_pass else runtime
+        workers = ThreadPoolExecutor(min(cores(), MOST_TEACHING_THREADS), "teach", give_way)
+        kind = ByRegions if description.regions else WholeFrame
+        self.pooling: Pooling[Any, Any] = kind(loaded, runtime, workers)
+        self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
 
     def warm(self) -> None:
-        self._encode([np.zeros((8, 8, 3), np.uint8)])
-
-    def _encode(self, pictures: Sequence[Picture]) -> Floats:
-        return self._encoder(np.stack([resize(picture, self._size, self._size) for picture in pictures]))
+        """Prepare the calling thread, so that its first frame is as quick as the rest."""
+        self.pooling.warm()
 
     def learn(self, examples: Sequence[Example]) -> Learnt:
-        features, lessons = [], []
-        for example in examples:
-            clips = [[read_picture(frame, self._size) for frame in clip] for clip in example.recording.clips]
-            kept, plain = keep_clips(clips) if self.description.edge_filter else (range(len(clips)), False)
-            features += [self._encode(clips[index][: self.description.clip_length]).mean(0) for index in kept]
-            lessons.append(Lesson(None, (Advice("plain", "It shows little detail."),) if plain else ()))
-        return Learnt(save({"prototype": np.mean(features, 0)}), tuple(lessons), True, ())
+        """One object, from all of its examples, in whatever order they come."""
+        order = sorted(range(len(examples)), key=lambda number: _identity(examples[number]))
+        taught = self.pooling.learn([examples[number] for number in order])
+        lessons = tuple(taught.lessons[place] for place in np.argsort(order))
+        varied = taught.variety >= ENOUGH_VARIETY
+        enough = varied and any(not lesson.advice for lesson in lessons)
+        tensors = {name: np.ascontiguousarray(tensor) for name, tensor in taught.tensors.items()}
+        return Learnt(save(tensors), lessons, enough, () if varied else (advice.LITTLE_VARIETY,))
 
     def learn_correction(self, example: Example) -> bytes:
-        return save({"scene": self._encode([read_picture(example.recording.views[0], self.photo_side)])})
+        return save(corrections.to_tensors(self.pooling.maps(jpeg.decode(example.recording.views[0])), example.box))
 
     def remember(self, objects: Mapping[str, bytes], corrections: Sequence[Correction] = ()) -> Memory:
-        ids = tuple(sorted(objects))
-        prototypes = np.array([load(objects[id_])["prototype"] for id_ in ids], np.float32)
-        if ids and self._adapter:
-            prototypes = self._adapter(prototypes[None])[0]
-        return Memory(ids, prototypes, tuple((c.object_id, load(c.features)["scene"]) for c in corrections))
+        """`objects` maps an id to `Learnt.features`. Of two corrections of one picture, the later holds."""
+        if not objects:
+            return Memory()
+        ids = tuple(sorted(objects, key=lambda id_: (objects[id_], id_)))  # By content, so that ids change no answer.
+        prototypes = self.pooling.adapt([load(objects[id_]) for id_ in ids])
+        indices: dict[str | None, int | None] = {None: None, **{id_: index for index, id_ in enumerate(ids)}}
+        locate = partial(self.pooling.locate, prototypes)
+        rulings = tuple(
+            Ruling.from_tensors(indices[correction.object_id], load(correction.features), locate)
+            for correction in corrections
+            if correction.object_id in indices
+        )
+        return Memory(ids, prototypes, rulings, {ids[one]: ids[other] for one, other in prototypes.confusable.items()})
 
     def recognize(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
-        return self.watch().see(memory, picture, top=top, find=find)
+        """A photo, which gets in one go the looks that a stream spreads over its frames."""
+        if not memory.ids:
+            return Answer((), frame_advice(picture))
+        seen = self.pooling.observe(memory.prototypes, picture, None, _index(memory, find))
+        return _answer(memory, self.pooling.decide(memory.prototypes, [seen]), picture, top, find)
 
     def watch(self) -> "Watcher":
-        return Watcher(self)
+        return Watcher(self.pooling, self.description.clip_length)
 
 
 class Watcher:
-    def __init__(self, recognizer: Recognizer) -> None:
-        self._recognizer = recognizer
-        self._window: deque[Floats] = deque(maxlen=recognizer.description.clip_length)
+    """One stream's causal window. Each frame is observed on its own, so nothing older than the window has a say."""
+
+    def __init__(self, pooling: Pooling[Any, Any], length: int) -> None:
+        self._pooling = pooling
+        self._window: deque[object] = deque(maxlen=length)
+        self._ids: tuple[str, ...] = ()
+        self._turn = 0
 
     def reset(self) -> None:
         self._window.clear()
+        self._turn = 0
 
     def see(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
+        if memory.ids != self._ids:
+            self.reset()
+            self._ids = memory.ids
         if not memory.ids:
-            return Answer()
-        feature = self._recognizer._encode([picture])
-        self._window.extend([feature] * (1 if self._window else self._recognizer.description.clip_length))
-        scores = logits(np.mean(self._window, 0), memory.prototypes, self._recognizer.description)[0]
-        chances = np.exp(scores - scores.max())
-        chances /= chances.sum()
-        best: str | None = memory.ids[int(chances.argmax())]
-        for object_id, scene in memory.corrections:
-            if cosine(feature, scene)[0, 0] > 0.85:
-                best = object_id
-                chances = np.array([0.99 * (id_ == best) for id_ in memory.ids]) + 0.01 * chances
-        ranked = [
-            Candidate(memory.ids[i], float(chances[i]), memory.ids[i] == best, None) for i in np.argsort(-chances)
-        ]
-        wanted = [candidate for candidate in ranked[top:] if candidate.id == find]
-        return Answer((*ranked[: top - len(wanted)], *wanted))
+            return Answer((), frame_advice(picture))
+        self._window.append(self._pooling.observe(memory.prototypes, picture, self._turn, _index(memory, find)))
+        self._turn += 1
+        return _answer(memory, self._pooling.decide(memory.prototypes, list(self._window)), picture, top, find)
+
+
+def _identity(example: Example) -> tuple[bytes, str]:
+    return hashlib.sha256(b"".join(example.recording.views)).digest(), repr(example.box)
+
+
+def _index(memory: Memory, id_: str | None) -> int | None:
+    return memory.ids.index(id_) if id_ in memory.ids else None
+
+
+def _answer(memory: Memory, findings: Findings, picture: Picture, top: int, find: str | None) -> Answer:
+    findings = overrule(findings, memory.rulings)
+    ranked = np.lexsort((-findings.confidence, ~findings.present)).tolist()
+    wanted = [index for index in ranked[top:] if memory.ids[index] == find]
+    candidates = (
+        Candidate(memory.ids[i], float(findings.confidence[i]), bool(findings.present[i]), findings.locate(i))
+        for i in ranked[: top - len(wanted)] + wanted
+    )
+    return Answer(tuple(candidates), frame_advice(picture))

@@ -2,7 +2,10 @@
 
 from typing import Any, TypeVar
 
+import numpy as np
+
 from model.checkpoint import Description
+from model.picture import Floats
 
 Array = TypeVar("Array", bound=Any)
 
@@ -32,3 +35,9 @@ def logits(queries: Array, prototypes: Array, description: Description) -> Array
         else -squared_distance(queries, prototypes) / description.scale
     )
     return scores
+
+
+def nearest_others(similarities: Floats, least: float) -> dict[int, int]:
+    """For each row of an (objects, objects) matrix, the other object that is most like it, if that reaches `least`."""
+    others = similarities - 2 * np.eye(len(similarities))
+    return {row: int(column) for row, column in enumerate(others.argmax(1)) if others[row, column] >= least}

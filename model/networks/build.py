@@ -8,8 +8,11 @@ from torch import Tensor, nn
 
 from model.checkpoint import Checkpoint
 from model.errors import CheckpointError
+from model.networks.cells import Cells, Projection, Taps
 from model.networks.encoder import Encoder
 from model.networks.feat import Feat
+from model.networks.segmenter import Segmenter
+from model.regions.masks import SEGMENTER_SIDE
 
 
 def tensors_of(**networks: nn.Module) -> dict[str, NDArray[Any]]:
@@ -33,14 +36,24 @@ def restore(module: nn.Module, tensors: dict[str, NDArray[Any]]) -> None:
 def build_networks(checkpoint: Checkpoint) -> dict[str, tuple[nn.Module, Tensor]]:
     """Each network by name, ready to run, with an example of its input."""
     description = checkpoint.description
-    trained = checkpoint.part("encoder")
-    encoder = Encoder(description, pretrained=not trained)
-    if trained:
-        restore(encoder, trained)
-    frame = torch.zeros(1, description.input_size, description.input_size, 3, dtype=torch.uint8)
-    networks: dict[str, tuple[nn.Module, Tensor]] = {"encoder": (encoder.eval(), frame)}
+    modules: dict[str, nn.Module]
+    if regions := description.regions:
+        taps, width, side = Taps(description.backbone), regions.look_width, SEGMENTER_SIDE
+        search, look = Projection(regions.search_width), Projection(width)
+        restore(search, checkpoint.part("search"))
+        restore(look, checkpoint.part("look"))
+        segmenter = Segmenter(regions.segmenter, side)
+        modules = {"search": Cells(taps, search), "look": Cells(taps, search, look), "segmenter": segmenter}
+    else:
+        trained = checkpoint.part("encoder")
+        encoder = Encoder(description, pretrained=not trained)
+        if trained:
+            restore(encoder, trained)
+        modules, width, side = {"encoder": encoder}, encoder.width, description.input_size
+    picture = torch.zeros(1, side, side, 3, dtype=torch.uint8)
+    networks = {name: (module.eval(), picture) for name, module in modules.items()}
     if description.adapter == "feat":
-        adapter = Feat(encoder.width)
+        adapter = Feat(width)
         restore(adapter, checkpoint.part("adapter"))
-        networks["adapter"] = (adapter.eval(), torch.zeros(1, 3, encoder.width))
+        networks["adapter"] = (adapter.eval(), torch.zeros(1, 3, width))
     return networks

@@ -24,6 +24,7 @@ class CompiledRuntime:
             export_once(checkpoint, folder)
         self._folder = folder
         self._core = ov.Core()
+        ov.Type.u8.to_dtype()  # Its first call can deadlock if two threads make it together.
         bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.precision = "bf16" if bf16 else "f32"
 

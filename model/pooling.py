@@ -1,0 +1,69 @@
+"""The step in which checkpoints differ: how a picture's features are pooled into scores."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model.box import Box
+from model.example import Example, Lesson
+from model.picture import Floats, Picture
+
+Tensors = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Taught:
+    tensors: Tensors
+    lessons: Sequence[Lesson]
+    variety: float
+    """1 minus the cosine between the two views that differ most."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """One entry for each of a user's objects."""
+
+    confidence: Floats
+    present: NDArray[np.bool_]
+    locate: Callable[[int], Box | None]
+    cells: Floats
+    """The newest frame's features, (rows, columns, width), to compare with corrections."""
+
+
+class Prototypes(Protocol):
+    @property
+    def nbytes(self) -> int: ...
+
+    @property
+    def confusable(self) -> Mapping[int, int]: ...
+
+
+P = TypeVar("P", bound=Prototypes)
+Seen = TypeVar("Seen")
+
+
+class Pooling(Protocol[P, Seen]):
+    frame_side: int
+    photo_side: int
+
+    def warm(self) -> None: ...
+
+    def learn(self, examples: Sequence[Example]) -> Taught: ...
+
+    def adapt(self, objects: Sequence[Tensors]) -> P:
+        """All that looks across objects."""
+
+    def observe(self, prototypes: P, picture: Picture, turn: int | None, find: int | None) -> Seen:
+        """From this picture alone. `turn` counts a stream's frames, and is None for a photo."""
+
+    def decide(self, prototypes: P, window: Sequence[Seen]) -> Findings:
+        """`window` is oldest first."""
+
+    def maps(self, picture: Picture) -> list[Floats]:
+        """Each form that `Findings.cells` can take for this picture."""
+
+    def locate(self, prototypes: P, cells: Floats, index: int) -> Box | None:
+        """Where an object most likely is in one of those maps."""

@@ -1,0 +1,69 @@
+"""The stages of pooling by regions, joined."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from model.box import Box
+from model.checkpoint import Checkpoint
+from model.errors import CheckpointError
+from model.example import Example
+from model.picture import Floats, Picture
+from model.pooling import Findings, Taught, Tensors
+from model.regions.calibrator import Calibrator
+from model.regions.crops import LOOK_SIDE
+from model.regions.networks import Networks
+from model.regions.observing import Frame, Observation, observe_frame, observe_photo
+from model.regions.prototypes import RegionPrototypes
+from model.regions.search import Heat
+from model.regions.teaching import teach
+from model.regions.window import pool
+from model.runtime import Runtime
+
+
+class ByRegions:
+    frame_side = 640
+    photo_side = 1024
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, workers: Executor) -> None:
+        self._description = description = checkpoint.description
+        assert description.regions
+        if "writing" not in checkpoint.tensors:
+            raise CheckpointError("bad_checkpoint", "The checkpoint lacks the tensor named writing.")
+        self._workers, self._writing = workers, checkpoint.tensors["writing"].astype(np.float32)
+        self._calibrator = Calibrator(description.regions.calibrator)
+        self.networks = Networks.open(description, runtime)
+        area = description.input_size**2
+        self.photo_areas = area * 3 // 2, area // 5
+        """The smaller is for things that fill the picture."""
+        self._frame_area = area * 4 // 7
+
+    def warm(self) -> None:
+        Frame(np.zeros((360, 640, 3), np.uint8), self.networks).cells(self._frame_area)
+        self.networks.look([np.zeros((LOOK_SIDE, LOOK_SIDE, 3), np.uint8)])
+
+    def learn(self, examples: Sequence[Example]) -> Taught:
+        return teach(examples, self.networks, self._workers, self._description.edge_filter)
+
+    def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
+        return RegionPrototypes.of(objects, self.networks.adapter, self._writing)
+
+    def observe(
+        self, prototypes: RegionPrototypes, picture: Picture, turn: int | None, find: int | None
+    ) -> Observation:
+        frame = Frame(picture, self.networks)
+        if turn is None:
+            return observe_photo(frame, prototypes, self.photo_areas, find)
+        return observe_frame(frame, prototypes, self._frame_area, turn, find)
+
+    def decide(self, prototypes: RegionPrototypes, window: Sequence[Observation]) -> Findings:
+        confidence = self._calibrator(pool(window))
+        return Findings(confidence, confidence > 0.5, window[-1].locate, window[-1].cells)
+
+    def maps(self, picture: Picture) -> list[Floats]:
+        frame = Frame(picture, self.networks)
+        return [frame.cells(self.photo_areas[0]), frame.cells(self._frame_area)]
+
+    def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:
+        return Heat.of(cells, prototypes.search[:, [index]]).box(0)

@@ -1,0 +1,42 @@
+"""From evidence to the chance that an object is there: it has to pass three tests, each a logistic one."""
+
+from collections.abc import Mapping
+from typing import cast
+
+import numpy as np
+
+from model.errors import CheckpointError
+from model.picture import Floats
+from model.regions.evidence import Evidence
+
+TESTS: dict[str, dict[str, int]] = {
+    # Is something like it there at all?
+    "there": {"cosine": 1, "nearest": 1, "colour": 1, "print": 1, "objects": -1, "crowd": -1},
+    # Is it this one? Someone who owns look-alikes is likely to meet more of them, so it is asked more strictly.
+    "this": {
+        "cosine": 1,
+        "nearest": 1,
+        "whitened": 1,
+        "share": 1,
+        "lead": 1,
+        "kin_here": -1,
+        "kin": -1,
+        "rival_print": -1,
+    },
+    # If it is mostly writing, is it the same writing?
+    "read": {"print": 1, "writing": -1},
+}
+"""The evidence that each test uses, and the sign that its weight must have."""
+
+
+class Calibrator:
+    def __init__(self, weights: Mapping[str, Mapping[str, float]]) -> None:
+        if {test: set(kinds) for test, kinds in weights.items()} != {t: {*k, "bias"} for t, k in TESTS.items()}:
+            raise CheckpointError("bad_checkpoint", "The checkpoint's calibrator doesn't fit this version of Whatsit.")
+        self._weights = weights
+
+    def __call__(self, evidence: Evidence) -> Floats:
+        logs = np.zeros(evidence.shape, np.float32)
+        for test, weights in self._weights.items():
+            logs -= np.logaddexp(0, -weights["bias"] - sum(weights[kind] * evidence[kind] for kind in TESTS[test]))
+        return cast(Floats, np.exp(logs))

@@ -1,0 +1,69 @@
+"""Cutting a region out at the size of a second look."""
+
+from collections.abc import Sequence
+from typing import cast
+
+import cv2
+import numpy as np
+
+from model.box import Box
+from model.picture import Floats, Picture, resize
+
+STRIDE = 16
+LOOK_SIDE = 160
+LOOK_CELLS = LOOK_SIDE // STRIDE
+MARGIN = 1.15
+GREY = (124, 116, 104, 0)
+"""ImageNet's mean, which the backbone takes for nothing."""
+
+_offsets = (np.arange(LOOK_CELLS) + 0.5) / LOOK_CELLS - 0.5
+CENTRED = np.exp(-(_offsets[:, None] ** 2 + _offsets**2) / (2 * 0.28**2)).ravel().astype(np.float32)
+
+
+def framing(box: Box, picture: Picture) -> Floats:
+    """The (2, 3) affine map from the crop's unit square to the picture's pixels.
+
+    A long thing is stretched part of the way to a square: it gets more cells, and keeps some of its shape.
+    """
+    size = np.array(picture.shape[1::-1])
+    extent = np.maximum(size * (box.width, box.height), 1)
+    extent = np.maximum(extent, np.sqrt(extent * np.sqrt(extent.prod()))) * MARGIN
+    centre = size * (box.x + box.width / 2, box.y + box.height / 2)
+    return np.column_stack([np.diag(extent), centre - extent / 2]).astype(np.float32)
+
+
+def crop(picture: Picture, frame: Floats) -> Picture:
+    """What lies in `frame`, at the size of a look."""
+    side = LOOK_SIDE
+    while side * 1.5 < np.abs(frame[:, :2]).max():  # Warping doesn't average, so it may not shrink by much.
+        side *= 2
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    warped = cv2.warpAffine(picture, frame / (side, side, 1), (side, side), flags=flags, borderValue=GREY)
+    return resize(cast(Picture, warped), LOOK_SIDE, LOOK_SIDE)
+
+
+def uncrop(box: Box, frame: Floats, size: Sequence[int]) -> Box:
+    """From fractions of the crop to fractions of a picture whose width and height are `size`."""
+    corners = np.array([(x, y, 1) for x in (box.x, box.x + box.width) for y in (box.y, box.y + box.height)])
+    points = corners @ frame.T / size
+    return Box.between(*points.min(0), *points.max(0))
+
+
+def fit(picture: Picture, area: int) -> Picture:
+    """About `area` pixels, shaped like the picture, in whole cells of the backbone's last map."""
+    height, width = picture.shape[:2]
+    scale = min((area / (height * width)) ** 0.5, 1.5)
+    columns, rows = (min(max(2, round(side * scale / 32)), 32) for side in (width, height))
+    return resize(picture, 32 * columns, 32 * rows)
+
+
+def coverage(mask: Picture) -> Floats:
+    """The share of each cell that a mask of 0 to 255 covers, flattened."""
+    cells = cv2.resize(mask, None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_AREA)
+    return cells.ravel().astype(np.float32) / 255
+
+
+def pooling(inside: Floats) -> Floats:
+    """The weight of each cell of a look, (..., cells), from how surely it is on the object."""
+    weights = (inside + 0.03) * CENTRED
+    return cast(Floats, weights / weights.sum(-1, keepdims=True))

@@ -1,0 +1,134 @@
+"""Matching an object's print by keypoints: RootSIFT (Arandjelović and Zisserman, 2012), then one affine map.
+
+This is what tells two cards or two cartons of one make apart, at any angle.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from model.box import Box
+from model.picture import Floats, Picture, resize
+from model.regions.colours import chroma
+
+RATIO = 0.9
+"""Lowe's test, loosely: letters repeat, and the geometry rejects what gets through."""
+MOST_MATCHES = 160
+FEWEST_INLIERS = 5
+SAME_COLOUR = 0.13
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    points: Floats
+    """(n, 6): x and y in the picture's pixels, size, angle, and the two numbers of chroma."""
+    descriptors: NDArray[np.uint8]
+    """(n, 128), of length 512."""
+    extent: float
+    """The longest side of the region that was searched."""
+
+    @classmethod
+    def detect(cls, picture: Picture, box: Box, side: int, most: int) -> Self:
+        rows, columns = box.slices(*picture.shape[:2])
+        region = picture[rows, columns]
+        extent = max(region.shape[:2])
+        scale = min(side / extent, 1.3)
+        sized = resize(region, *(max(8, round(length * scale)) for length in region.shape[1::-1]))
+        sift = cv2.SIFT.create(most, 3, 0.02)
+        found, descriptors = sift.detectAndCompute(cv2.cvtColor(sized, cv2.COLOR_RGB2GRAY), None)
+        if not found:
+            return cls(np.zeros((0, 6), np.float32), np.zeros((0, 128), np.uint8), extent)
+        points = np.array([(*point.pt, point.size, point.angle) for point in found[:most]])
+        x, y = np.minimum(points[:, :2].round().astype(int), np.array(sized.shape[1::-1]) - 1).T
+        colours = chroma(np.asarray(cv2.blur(sized, (3, 3))[y, x], np.uint8))
+        points = points / (scale, scale, scale, 180 / np.pi) + (columns.start, rows.start, 0, 0)
+        roots = 512 * np.sqrt(descriptors[:most] / np.maximum(descriptors[:most].sum(1, keepdims=True), 1))
+        return cls(np.hstack([points, colours]).astype(np.float32), roots.clip(0, 255).round().astype(np.uint8), extent)
+
+
+@dataclass(frozen=True)
+class Print:
+    """The keypoints of one teaching view."""
+
+    points: Floats
+    descriptors: NDArray[np.uint8]
+    on_object: NDArray[np.bool_]
+    frame: Floats
+    """The view's `framing` of the object."""
+
+
+@dataclass(frozen=True)
+class Match:
+    inliers: int
+    """Keypoints of the picture that one view or another explains."""
+    share: float
+    """Of the picture's keypoints where the object would be."""
+    frame: Floats
+    """The best view's framing, carried into the picture: a crop by it looks like that view."""
+
+
+def match(prints: Sequence[Print], seen: Keypoints) -> Match | None:
+    if len(seen.points) < FEWEST_INLIERS:
+        return None
+    descriptors = seen.descriptors.T.astype(np.float32) / 512**2
+    fits = [fit for view in prints if (fit := _fit(view, seen, descriptors))]
+    if not fits:
+        return None
+    _, frame = max(fits, key=lambda fit: len(fit[0]))
+    explained = len(np.unique(np.concatenate([inliers for inliers, _ in fits])))
+    in_crop = np.linalg.solve(frame[:, :2], (seen.points[:, :2] - frame[:, 2]).T)
+    covered = np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.42)
+    return Match(explained, explained / (max(covered, explained) + 10), frame)
+
+
+def _fit(view: Print, seen: Keypoints, descriptors: Floats) -> tuple[NDArray[np.intp], Floats] | None:
+    if len(view.points) < FEWEST_INLIERS:
+        return None
+    taught, found = _pairs(view.descriptors.astype(np.float32) @ descriptors, seen.points)
+    if len(taught) < FEWEST_INLIERS:
+        return None
+    agreeing = _consensus(view.points[taught], seen.points[found], seen.extent)
+    taught, found = taught[agreeing], found[agreeing]
+    if len(taught) < FEWEST_INLIERS:
+        return None
+    source, target = view.points[taught], seen.points[found]
+    affine, inliers = cv2.estimateAffine2D(
+        source[:, :2].copy(), target[:, :2].copy(), ransacReprojThreshold=0.025 * seen.extent, maxIters=200
+    )
+    if affine is None or not np.linalg.det(affine[:, :2]) > 0 or np.linalg.cond(affine[:, :2]) > 4:
+        return None
+    tint = target[:, 4:] - source[:, 4:]
+    cast = np.median(tint, 0).clip(-SAME_COLOUR, SAME_COLOUR)
+    kept = (inliers[:, 0] > 0) & (np.linalg.norm(tint - cast, axis=1) < SAME_COLOUR)
+    # Keypoints around the object count only beside some on it, or the table would match on its own.
+    on_object = view.on_object[taught]
+    counted = np.concatenate([found[kept & on_object], found[kept & ~on_object][: 3 * (kept & on_object).sum()]])
+    frame = affine @ np.vstack([view.frame, (0, 0, 1)])
+    return (counted, frame.astype(np.float32)) if len(counted) >= FEWEST_INLIERS else None
+
+
+def _pairs(similarity: Floats, points: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Distinct matches, best first, with one for each place in the picture."""
+    rows, nearest = np.arange(len(similarity)), similarity.argmax(1)
+    best = similarity[rows, nearest]
+    similarity[rows, nearest] = -1
+    rows = rows[1 - best < RATIO**2 * (1 - similarity.max(1))]
+    rows = rows[np.argsort(-best[rows])]
+    first = np.unique(points[nearest[rows], :2] // 2 @ (1, 1 << 14), return_index=True)[1]
+    rows = rows[np.sort(first)][:MOST_MATCHES]
+    return rows, nearest[rows]
+
+
+def _consensus(source: Floats, target: Floats, extent: float) -> NDArray[np.bool_]:
+    """Each match implies a turn and a scale, as a complex number. These are the ones that agree with the best one."""
+    before, after = source[:, 0] + 1j * source[:, 1], target[:, 0] + 1j * target[:, 1]
+    turn = target[:, 2] / source[:, 2] * np.exp(1j * (target[:, 3] - source[:, 3]))
+    expected = turn[:, None] * (before - before[:, None])
+    agree = np.abs(expected - (after - after[:, None])) < 0.4 * np.abs(expected) + 0.015 * extent
+    agree &= np.abs(turn / turn[:, None] - 1) < 0.55
+    agree &= agree.T
+    return np.asarray(agree[agree.sum(1).argmax()])

@@ -1,0 +1,37 @@
+"""Pooling the evidence of a stream's last frames. The numbers were set on simulated sweeps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from model.regions.evidence import FROM_KEYPOINTS, KINDS, Evidence
+from model.regions.observing import Observation
+
+IN_VIEW = 0.75
+"""Of an object's highest search peak in the window."""
+GONE_AFTER = 3
+
+
+def pool(window: Sequence[Observation]) -> Evidence:
+    """Each object's evidence from the better half of the frames in which it was in view and looked at.
+
+    Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once the
+    search has missed it three times running.
+    """
+    if len(window) == 1:
+        return window[0].evidence
+    evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))
+    cosine, printed = (evidence[..., list(KINDS).index(kind)] for kind in ("cosine", "print"))
+    peaks = np.array([seen.heat.peaks for seen in window])
+    in_view = peaks >= IN_VIEW * peaks.max(0)
+    in_view &= in_view[-GONE_AFTER:].any(0)
+    usable = in_view & np.array([seen.looked for seen in window])
+    usable[-1] |= ~usable.any(0)
+    rank = np.argsort(np.argsort(np.where(usable, -cosine, np.inf), 0), 0)
+    better = (2 * rank < usable.sum(0))[..., None]
+    pooled = ((evidence * better).sum(0) / better.sum(0)).astype(np.float32)
+    records: Evidence = pooled.view(window[0].evidence.dtype)[:, 0]
+    for kind in FROM_KEYPOINTS:  # Only some frames check the print.
+        clearest = np.where(in_view | usable, printed, -1).argmax(0)
+        records[kind] = evidence[clearest, np.arange(len(records)), list(KINDS).index(kind)]
+    return records

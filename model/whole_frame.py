@@ -1,0 +1,83 @@
+"""The pipeline of Gu et al. (2022): one feature a frame, and always a name."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+
+import numpy as np
+
+from model import advice
+from model.checkpoint import Checkpoint
+from model.example import Example, Lesson
+from model.media import jpeg
+from model.media.edges import keep_clips
+from model.picture import Floats, Picture, resize
+from model.pooling import Findings, Taught, Tensors
+from model.quality import recording_advice
+from model.runtime import Runtime
+from model.similarity import cosine, logits, nearest_others, unit
+
+CONFUSABLE = 0.9
+
+
+@dataclass(frozen=True)
+class FramePrototypes:
+    adapted: Floats
+    """(objects, width)."""
+    confusable: Mapping[int, int]
+
+    @property
+    def nbytes(self) -> int:
+        return self.adapted.nbytes
+
+
+class WholeFrame:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, workers: Executor) -> None:
+        self._description = description = checkpoint.description
+        self._workers = workers
+        side = description.input_size
+        self.frame_side = self.photo_side = side * 10 // 7  # For 224 px, a quarter of a 720p frame: JPEG's cheap size.
+        self._encoder = runtime.network("encoder", (side, side, 3))
+        self._adapter = runtime.network("adapter") if description.adapter == "feat" else None
+
+    def warm(self) -> None:
+        self._encode(np.zeros((8, 8, 3), np.uint8))
+
+    def learn(self, examples: Sequence[Example]) -> Taught:
+        features, lessons = [], []
+        for example in examples:
+            clips = [[jpeg.decode(frame) for frame in clip] for clip in example.recording.clips]
+            kept, plain = keep_clips(clips) if self._description.edge_filter else (range(len(clips)), False)
+            frames = np.array([clips[index][: self._description.clip_length] for index in kept])
+            encoded = np.array(list(self._workers.map(self._encode, frames.reshape(-1, *frames.shape[2:]))))
+            features += list(encoded.reshape(*frames.shape[:2], -1).mean(1))
+            views = [jpeg.decode(view) for view in example.recording.views]
+            lessons.append(Lesson(None, recording_advice(views) or ((advice.PLAIN,) if plain else ())))
+        stacked = np.array(features)
+        return Taught({"prototype": stacked.mean(0)}, lessons, 1 - float(cosine(stacked, stacked).min()))
+
+    def adapt(self, objects: Sequence[Tensors]) -> FramePrototypes:
+        raw = np.array([tensors["prototype"] for tensors in objects])
+        adapted = self._adapter(raw[None])[0] if self._adapter else raw
+        return FramePrototypes(adapted, nearest_others(cosine(raw, raw), CONFUSABLE))
+
+    def observe(self, prototypes: FramePrototypes, picture: Picture, turn: int | None, find: int | None) -> Floats:
+        return self._encode(picture)
+
+    def decide(self, prototypes: FramePrototypes, window: Sequence[Floats]) -> Findings:
+        padded = [window[0]] * (self._description.clip_length - len(window)) + list(window)
+        scores = logits(np.mean(padded, 0)[None], prototypes.adapted, self._description)[0]
+        chances = np.exp(scores - scores.max())
+        present = np.arange(len(scores)) == scores.argmax()
+        return Findings(chances / chances.sum(), present, lambda _: None, unit(window[-1])[None, None])
+
+    def maps(self, picture: Picture) -> list[Floats]:
+        return [unit(self._encode(picture))[None, None]]
+
+    def locate(self, prototypes: FramePrototypes, cells: Floats, index: int) -> None:
+        return None
+
+    def _encode(self, picture: Picture) -> Floats:
+        side = self._description.input_size
+        feature: Floats = self._encoder(resize(picture, side, side)[None])[0]
+        return feature

@@ -1,0 +1,89 @@
+"""The calibrator's weights: the likeliest ones that keep every set's false alarms under a limit."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from model.regions.calibrator import TESTS, Calibrator
+from training.head.trials import Trial, figures
+
+Trials = Mapping[str, Sequence[Trial]]
+Weights = dict[str, dict[str, float]]
+
+FALSE_ALARMS = 3.5
+"""Percent. It leaves room under the 5 that users are promised."""
+LOOK_ALIKE_FALSE_ALARMS = 7.5
+ROUNDS = 12
+DECAY = 1e-3
+
+
+def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
+    """A set's wrong answers count for more, round by round, until it keeps the limit.
+
+    A set of look-alikes gives only its users of several objects: from one carton, nothing says that it has twins.
+    """
+    groups = [
+        (name, kind, [trial for trial in own if trial.kind == kind])
+        for name, own in trials.items()
+        for kind in ("all", "half", "one")
+        if kind != "one" or name not in look_alikes
+    ]
+    limits = np.array([LOOK_ALIKE_FALSE_ALARMS if name in look_alikes else FALSE_ALARMS for name, _, _ in groups])
+    evidence = np.concatenate([trial.evidence.ravel() for _, _, own in groups for trial in own])
+    shown = np.concatenate([trial.shown.ravel() for _, _, own in groups for trial in own])
+    group = np.repeat(np.arange(len(groups)), [sum(trial.shown.size for trial in own) for _, _, own in groups])
+    telling = shown | (evidence["cosine"] > 0.25) | (evidence["print"] > 0)
+    evidence, shown, group = evidence[telling], shown[telling], group[telling]
+    # A small set says less than a large one, but not in proportion, since its pictures are much alike.
+    share = np.bincount(group, shown).clip(1) ** -0.6 * [1 if kind == "half" else 0.4 for _, kind, _ in groups]
+    share /= share[group][shown].sum()
+
+    tests = {test: _Test(evidence, signs) for test, signs in TESTS.items()}
+    cost = np.full(len(groups), 0.5)
+    for _ in range(ROUNDS):
+        _minimise(
+            list(tests.values()), torch.tensor(shown), torch.tensor(share[group] * np.where(shown, 1, cost[group]))
+        )
+        weights = {name: test.weights() for name, test in tests.items()}
+        rows = [figures(own, Calibrator(weights)) for _, _, own in groups]
+        false = np.array([row.get("false", row.get("false1", 0)) for row in rows])
+        cost = (cost * ((false + 1) / (limits + 1)).clip(0.7, 2) ** 0.8).clip(0.5, 10)
+    return weights
+
+
+class _Test:
+    """Weights are squares, so that each keeps its sign, on evidence scaled to a spread of 1."""
+
+    def __init__(self, evidence: np.ndarray, signs: Mapping[str, int]) -> None:
+        self.kinds, self.signs = list(signs), torch.tensor(list(signs.values()))
+        columns = torch.tensor(np.stack([evidence[kind] for kind in signs], 1), dtype=torch.float64)
+        self.mean, self.spread = columns.mean(0), columns.std(0) + 1e-6
+        self.columns = (columns - self.mean) / self.spread
+        self.roots = torch.full((len(signs),), 0.7, dtype=torch.float64, requires_grad=True)
+        self.bias = torch.ones((), dtype=torch.float64, requires_grad=True)
+
+    def log_chance(self) -> Tensor:
+        return functional.logsigmoid(self.columns @ (self.signs * self.roots**2) + self.bias)
+
+    def weights(self) -> dict[str, float]:
+        slopes = self.signs * self.roots.detach() ** 2 / self.spread
+        values = [*slopes.tolist(), float(self.bias.detach() - slopes @ self.mean)]
+        return {kind: round(value, 2) + 0.0 for kind, value in zip([*self.kinds, "bias"], values, strict=True)}
+
+
+def _minimise(tests: Sequence[_Test], shown: Tensor, weights: Tensor) -> None:
+    parameters = [parameter for test in tests for parameter in (test.roots, test.bias)]
+    optimiser = torch.optim.LBFGS(parameters, max_iter=60, line_search_fn="strong_wolfe")
+
+    def loss() -> Tensor:
+        optimiser.zero_grad()
+        right = torch.stack([test.log_chance() for test in tests]).sum(0).clamp(max=-1e-9)
+        total = -(weights * torch.where(shown, right, torch.log(-torch.expm1(right)))).sum()
+        total = total + DECAY * sum((test.roots**4).sum() for test in tests)
+        total.backward()  # type: ignore[no-untyped-call]
+        return total
+
+    optimiser.step(loss)  # type: ignore[no-untyped-call]

@@ -1,0 +1,103 @@
+"""The `default` recipe: LITE episodes over made-up objects, for a head on a frozen EfficientNet-B0."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from filelock import FileLock
+from pydantic import Field
+from torch import Tensor
+
+from model.checkpoint import Description
+from model.networks.cells import Taps
+from model.picture import Picture, shrink
+from training.data import catalogue
+from training.data.layout import DataSet
+from training.data.loading import Frames
+from training.errors import RecipeError
+from training.head.learner import Episode, HeadLearner
+from training.head.pool import SCENES, VARIANTS, VIEWS, Pool
+from training.head.start import discriminant, object_cells
+from training.head.things import Materials, read_cut_outs
+from training.job import Job, Workplace
+from training.recipe import Recipe, Section
+from training.seeds import random
+
+PHOTO_SIDE = 348
+FEWEST = 12
+"""Of families and of rooms, however short the run."""
+
+
+class Pictures(Section):
+    photos: int = Field(default=2000, ge=1, description="At most this many frames of the data give the textures.")
+    cut_outs: Path | None = None
+    families: int = Field(default=1200, ge=FEWEST)
+    rooms: int = Field(default=500, ge=FEWEST)
+
+
+class Task(Section):
+    families: int = Field(default=40, ge=2)
+    clips_with_gradient: int = Field(default=64, ge=1)
+
+
+class Settings(Recipe):
+    model: Description
+    pictures: Pictures = Pictures()
+    task: Task = Task()
+
+
+def prepare(settings: Settings, workplace: Workplace) -> Job[Episode]:
+    regions = settings.model.regions
+    if regions is None or settings.model.adapter != "feat":
+        raise RecipeError("bad_recipe", "The head's trainer needs model.pooling = regions and model.adapter = feat.")
+    if settings.pictures.cut_outs and not settings.pictures.cut_outs.is_dir():
+        raise RecipeError("bad_recipe", f"pictures.cut_outs should be a folder: {settings.pictures.cut_outs}")
+    users, held_out = DataSet(workplace.data, workplace.scratch, side=PHOTO_SIDE).for_training()
+    length = max(FEWEST, settings.schedule.episodes)
+    families, rooms = min(settings.pictures.families, length), min(settings.pictures.rooms, length)
+    training = _pool("training", users, settings, workplace, families, rooms)
+    validation = _pool("validation", held_out or users, settings, workplace, families // 16 + 4, rooms // 16 + 2)
+    search = discriminant(object_cells(training), regions.search_width)
+    look = discriminant(training.close_ups.flatten(0, 1), regions.look_width)
+    learner = HeadLearner(
+        settings.model, search, look, training.writing, workplace.machine, settings.task.clips_with_gradient
+    )
+    episodes, validations = (partial(_episode, pool, settings.task) for pool in (training, validation))
+    return Job(learner, episodes, validations, {"data": catalogue.fingerprint([*users, *held_out])})
+
+
+def _pool(
+    name: str, users: Sequence[catalogue.User], settings: Settings, workplace: Workplace, families: int, rooms: int
+) -> Pool:
+    path = workplace.scratch / f"{name}-{settings.seed}-{families}-{rooms}.safetensors"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):
+        if not path.exists():
+            machine, pictures, draw = workplace.machine, settings.pictures, random(settings.seed, name, 0)
+            taps = Taps(settings.model.backbone).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+            def encode(batch: Picture) -> tuple[Tensor, Tensor]:
+                with machine.autocast():
+                    fine, coarse = taps(torch.from_numpy(batch).to(machine.device))
+                return fine.cpu(), coarse.cpu()
+
+            videos = [Frames(video) for user in users for thing in user.things for video in thing.videos]
+            places = [(frames, number) for frames in videos for number in range(0, len(frames), 10)]
+            chosen = [places[index] for index in draw.permutation(len(places))[: min(pictures.photos, 10 * families)]]
+            photos = [shrink(frames[number], PHOTO_SIDE) for frames, number in chosen]
+            materials = Materials(photos, read_cut_outs(pictures.cut_outs) if pictures.cut_outs else ())
+            Pool.make(materials, encode, families, rooms, int(draw.integers(1 << 30))).save(path)
+    return Pool.load(path)
+
+
+def _episode(pool: Pool, task: Task, number: int, seed: int) -> Episode:
+    draw = random(seed, "episode", number)
+    objects = pool.close_ups[draw.permutation(len(pool.close_ups))[: task.families]].flatten(0, 1)
+    objects = objects[draw.permutation(len(objects))][:, draw.permutation(VIEWS)]
+    shots, taught = int(draw.integers(1, VIEWS - 1)), int(draw.integers(2, len(objects) * (VARIANTS - 1) // VARIANTS))
+    room = int(draw.integers(len(pool.shares)))
+    teaches = torch.from_numpy((draw.random((SCENES, SCENES)) < 0.5) & ~np.eye(SCENES, dtype=bool)).float()
+    scenes = pool.fine[room], pool.coarse[room], pool.shares[room]
+    return Episode(objects[:, :shots], objects[:, shots:], taught, *scenes, teaches)
