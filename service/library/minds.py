@@ -1,6 +1,7 @@
 """A user as the recogniser needs them, kept up to date by reading only what has changed."""
 
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -33,6 +34,8 @@ class Minds:
         self._catalogs = catalogs
         self._features = features
         self._recognizer = recognizer
+        # A thread that runs a network sets it up first and then holds it, which request threads, being many, must not.
+        self._pool = ThreadPoolExecutor(2, "remember")
         self._blank = Mind(NOBODY, {}, recognizer.remember({}))
         self._building = KeyedLocks()
         self.cache: UserCache[Mind] = UserCache(catalogs.settings.cache_mb * MB * 7 // 8)
@@ -65,8 +68,9 @@ class Minds:
         if len(learnt) == len(items) == len(old.learnt):
             return Mind(catalog, learnt, old.memory)
         learnt |= self._features.load(user, [item for item in items if item.revision not in learnt])
-        memory = self._recognizer.remember(
+        memory = self._pool.submit(
+            self._recognizer.remember,
             {kept.id: learnt[kept.revision].features for kept in catalog.objects.values()},
             [Correction(kept.object_id, learnt[kept.revision].features) for kept in catalog.corrections.values()],
-        )
+        ).result()
         return Mind(catalog, learnt, memory)
