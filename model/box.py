@@ -18,6 +18,13 @@ class Box:
         x, y = (min(max(float(edge), 0.0), 0.999) for edge in (left, top))
         return cls(x, y, max(min(float(right), 1.0) - x, 0.001), max(min(float(bottom), 1.0) - y, 0.001))
 
+    @property
+    def side(self) -> float:
+        return max(self.width, self.height)
+
+    def moved(self, across: float, down: float) -> "Box":
+        return Box.between(self.x + across, self.y + down, self.x + self.width + across, self.y + self.height + down)
+
     def grown(self, share: float) -> "Box":
         """By `share` of its size on each side."""
         across, down = share * self.width, share * self.height

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from model.box import Box
 from model.example import Example, Lesson
 from model.picture import Floats, Picture
+from model.shot import Shot
 
 Tensors = dict[str, NDArray[Any]]
 
@@ -56,8 +57,11 @@ class Pooling(Protocol[P, Seen]):
     def adapt(self, objects: Sequence[Tensors]) -> P:
         """All that looks across objects."""
 
-    def observe(self, prototypes: P, picture: Picture, turn: int | None, find: int | None) -> Seen:
-        """From this picture alone. `turn` counts a stream's frames, and is None for a photo."""
+    def observe(self, prototypes: P, shot: Shot, find: int | None) -> Seen:
+        """A photo. `find` is the object being sought."""
+
+    def follow(self, prototypes: P, shot: Shot, find: int | None, turn: int, previous: Seen | None) -> Seen:
+        """A stream's frame. `turn` counts them."""
 
     def decide(self, prototypes: P, window: Sequence[Seen]) -> Findings:
         """`window` is oldest first."""

@@ -25,7 +25,7 @@ from model.example import Correction, Example, Learnt
 from model.media import jpeg
 from model.picture import Picture
 from model.pooling import Findings, Pooling, Prototypes
-from model.quality import frame_advice
+from model.shot import Shot
 from model.regions.by_regions import ByRegions
 from model.runtime import Device, Observed, OnPass, open_runtime
 from model.whole_frame import WholeFrame
@@ -118,17 +118,18 @@ class Recognizer:
 
     def recognize(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
         """A photo, which gets in one go the looks that a stream spreads over its frames."""
+        shot = Shot(picture)
         if not memory.ids:
-            return Answer((), frame_advice(picture))
-        seen = self.pooling.observe(memory.prototypes, picture, None, _index(memory, find))
-        return _answer(memory, self.pooling.decide(memory.prototypes, [seen]), picture, top, find)
+            return Answer((), shot.advice)
+        seen = self.pooling.observe(memory.prototypes, shot, _index(memory, find))
+        return _answer(memory, self.pooling.decide(memory.prototypes, [seen]), shot, top, find)
 
     def watch(self) -> "Watcher":
         return Watcher(self.pooling, self.description.clip_length)
 
 
 class Watcher:
-    """One stream's causal window. Each frame is observed on its own, so nothing older than the window has a say."""
+    """One stream's causal window. Nothing older than it has a say, and it starts afresh when the objects change."""
 
     def __init__(self, pooling: Pooling[Any, Any], length: int) -> None:
         self._pooling = pooling
@@ -144,11 +145,13 @@ class Watcher:
         if memory.ids != self._ids:
             self.reset()
             self._ids = memory.ids
+        shot = Shot(picture)
         if not memory.ids:
-            return Answer((), frame_advice(picture))
-        self._window.append(self._pooling.observe(memory.prototypes, picture, self._turn, _index(memory, find)))
+            return Answer((), shot.advice)
+        previous = self._window[-1] if self._window and self._window.maxlen != 1 else None
+        self._window.append(self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._turn, previous))
         self._turn += 1
-        return _answer(memory, self._pooling.decide(memory.prototypes, list(self._window)), picture, top, find)
+        return _answer(memory, self._pooling.decide(memory.prototypes, list(self._window)), shot, top, find)
 
 
 def _identity(example: Example) -> tuple[bytes, str]:
@@ -159,7 +162,7 @@ def _index(memory: Memory, id_: str | None) -> int | None:
     return memory.ids.index(id_) if id_ in memory.ids else None
 
 
-def _answer(memory: Memory, findings: Findings, picture: Picture, top: int, find: str | None) -> Answer:
+def _answer(memory: Memory, findings: Findings, shot: Shot, top: int, find: str | None) -> Answer:
     findings = overrule(findings, memory.rulings)
     ranked = np.lexsort((-findings.confidence, ~findings.present)).tolist()
     wanted = [index for index in ranked[top:] if memory.ids[index] == find]
@@ -167,4 +170,4 @@ def _answer(memory: Memory, findings: Findings, picture: Picture, top: int, find
         Candidate(memory.ids[i], float(findings.confidence[i]), bool(findings.present[i]), findings.locate(i))
         for i in ranked[: top - len(wanted)] + wanted
     )
-    return Answer(tuple(candidates), frame_advice(picture))
+    return Answer(tuple(candidates), shot.advice)

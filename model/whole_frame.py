@@ -13,7 +13,7 @@ from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize
 from model.pooling import Findings, Taught, Tensors
-from model.quality import recording_advice
+from model.shot import Shot, recording_advice
 from model.runtime import Runtime
 from model.similarity import cosine, logits, nearest_others, unit
 
@@ -61,8 +61,13 @@ class WholeFrame:
         adapted = self._adapter(raw[None])[0] if self._adapter else raw
         return FramePrototypes(adapted, nearest_others(cosine(raw, raw), CONFUSABLE))
 
-    def observe(self, prototypes: FramePrototypes, picture: Picture, turn: int | None, find: int | None) -> Floats:
-        return self._encode(picture)
+    def observe(self, prototypes: FramePrototypes, shot: Shot, find: int | None) -> Floats:
+        return self._encode(shot.picture)
+
+    def follow(
+        self, prototypes: FramePrototypes, shot: Shot, find: int | None, turn: int, previous: Floats | None
+    ) -> Floats:
+        return self._encode(shot.picture)
 
     def decide(self, prototypes: FramePrototypes, window: Sequence[Floats]) -> Findings:
         padded = [window[0]] * (self._description.clip_length - len(window)) + list(window)

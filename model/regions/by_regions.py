@@ -13,13 +13,15 @@ from model.picture import Floats, Picture
 from model.pooling import Findings, Taught, Tensors
 from model.regions.calibrator import Calibrator
 from model.regions.crops import LOOK_SIDE
+from model.regions.following import follow_frame, search_frame
 from model.regions.networks import Networks
-from model.regions.observing import Frame, Observation, observe_frame, observe_photo
+from model.regions.observing import Frame, Observation, observe_photo
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat
 from model.regions.teaching import teach
 from model.regions.window import pool
 from model.runtime import Runtime
+from model.shot import Shot
 
 
 class ByRegions:
@@ -40,7 +42,7 @@ class ByRegions:
         self._frame_area = area * 4 // 7
 
     def warm(self) -> None:
-        Frame(np.zeros((360, 640, 3), np.uint8), self.networks).cells(self._frame_area)
+        Frame(Shot(np.zeros((360, 640, 3), np.uint8)), self.networks).cells(self._frame_area)
         self.networks.look([np.zeros((LOOK_SIDE, LOOK_SIDE, 3), np.uint8)])
 
     def learn(self, examples: Sequence[Example]) -> Taught:
@@ -49,20 +51,23 @@ class ByRegions:
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks.adapter, self._writing)
 
-    def observe(
-        self, prototypes: RegionPrototypes, picture: Picture, turn: int | None, find: int | None
+    def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Observation:
+        return observe_photo(Frame(shot, self.networks), prototypes, self.photo_areas, find)
+
+    def follow(
+        self, prototypes: RegionPrototypes, shot: Shot, find: int | None, turn: int, previous: Observation | None
     ) -> Observation:
-        frame = Frame(picture, self.networks)
-        if turn is None:
-            return observe_photo(frame, prototypes, self.photo_areas, find)
-        return observe_frame(frame, prototypes, self._frame_area, turn, find)
+        frame = Frame(shot, self.networks)
+        if previous and turn % 2:
+            return follow_frame(frame, prototypes, previous, turn // 2)
+        return search_frame(frame, prototypes, self._frame_area, find)
 
     def decide(self, prototypes: RegionPrototypes, window: Sequence[Observation]) -> Findings:
         confidence = self._calibrator(pool(window))
         return Findings(confidence, confidence > 0.5, window[-1].locate, window[-1].cells)
 
     def maps(self, picture: Picture) -> list[Floats]:
-        frame = Frame(picture, self.networks)
+        frame = Frame(Shot(picture), self.networks)
         return [frame.cells(self.photo_areas[0]), frame.cells(self._frame_area)]
 
     def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:

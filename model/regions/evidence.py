@@ -30,6 +30,8 @@ Evidence = NDArray[np.void]
 """One record for each object."""
 
 FROM_KEYPOINTS = ["print", "share", "rival_print"]
+BLUR_ALLOWANCE = (0.22, 0.42), (1.17, 1.0)
+"""From a shot's focus to a factor: blur lowers every cosine, the right one's and the wrong ones'. Set on sweeps."""
 SAME_PLACE = 0.6
 """Of the smaller box."""
 
@@ -42,7 +44,7 @@ def best_looks(looks: Sequence[Look]) -> dict[int, tuple[Look, int]]:
 
 
 def gather(
-    best: Mapping[int, tuple[Look, int]], matches: Mapping[int, Match], prototypes: RegionPrototypes
+    best: Mapping[int, tuple[Look, int]], matches: Mapping[int, Match], prototypes: RegionPrototypes, focus: float
 ) -> Evidence:
     evidence = np.zeros(len(prototypes.looks), EVIDENCE)
     evidence["kin"], evidence["writing"] = prototypes.kin, prototypes.writing
@@ -62,6 +64,8 @@ def gather(
     evidence["lead"][seen] = np.minimum(merit - np.maximum((rivals * merit).max(1), 0.2), 0.25)
     evidence["rival_print"][seen] = (rivals * own["print"]).max(1)
     evidence["kin_here"][seen] = (same * (own["cosine"] > 0.5) * prototypes.twins[seen]).max(1)
+    for kind in ("cosine", "nearest", "whitened"):
+        evidence[kind] *= np.interp(focus, *BLUR_ALLOWANCE)
     return evidence
 
 

@@ -1,13 +1,12 @@
 """Which part of each teaching view is the object, from DINOv2's patches and the object's own views alone.
 
-The object draws the class token's attention, is unlike the border of the view (where the table and the arm are), tends
-to the centre, and is the part with those traits in the other views too. Recurring is not enough: in a video the table
+The object draws the class token's attention, is unlike the border of the view (where the table and the arm are), is no
+hand, tends to the centre, and is the part with those traits in the other views too. Recurring is not enough: in a video the table
 recurs as well. The numbers were set by looking at the masks of all six labelled sets.
 """
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import astuple
 from typing import cast
 
 import cv2
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.box import WHOLE, Box
+from model.checkpoint import SHIPPED
 from model.picture import Floats, Picture, resize, shrink
 from model.runtime import Network
 from model.similarity import unit
@@ -26,6 +26,9 @@ ZOOM_UNDER = 0.4
 """Of the view's width and height."""
 NEIGHBOURS = 6
 """Views that each view is compared with."""
+
+HAND = np.load(SHIPPED.with_name("hand.npy"))
+"""From `training.head.hand`."""
 
 _places = np.indices((GRID, GRID)).reshape(2, -1).T.astype(np.float32)
 BORDER = ((_places == 0) | (_places == GRID - 1)).any(1)
@@ -49,7 +52,7 @@ def segment(
     chances, standing_out = find_object(patches, boxes)
     found = list(workers.map(outline, pictures, chances, boxes))
     regions = [WHOLE] * len(views)
-    small = [number for number, mask in enumerate(found) if max(astuple(box_of(mask))[2:]) < ZOOM_UNDER]
+    small = [number for number, mask in enumerate(found) if box_of(mask).side < ZOOM_UNDER]
     if small:
         for number in small:
             regions[number] = region = _surroundings(boxes[number] or box_of(found[number]), pictures[number])
@@ -95,6 +98,7 @@ def find_object(patches: Floats, boxes: Sequence[Box | None]) -> tuple[Floats, F
     attention = _scaled(smooth(smooth(np.minimum(attention / np.quantile(attention, 0.95, 1, keepdims=True), 1))))
     inland = smooth(_scaled(1 - np.sort(affinity[..., BORDER], -1)[..., -5:].mean(-1)))
     allowed = np.array([_inside(box or WHOLE) for box in boxes])
+    allowed &= ~_hands(features) | np.array([[box is not None] for box in boxes])
     aim = np.array([_inside(box.grown(-0.2)) + 0.5 if box else CENTRE for box in boxes]) * allowed
     prior = _scaled((attention + 0.15) * inland * aim)
     for _ in range(2 if len(patches) > 1 else 0):
@@ -160,6 +164,12 @@ def box_of(mask: Picture) -> Box:
 def _scaled(values: Floats, best: int = 1) -> Floats:
     """So that the best of each view's values are about 1."""
     return cast(Floats, values / np.maximum(np.sort(values, 1)[:, -best:].mean(1, keepdims=True), 1e-9))
+
+
+def _hands(features: Floats) -> NDArray[np.bool_]:
+    """Only in a view that surely has one, since parts of dolls and pets are faintly like a hand."""
+    likeness = features @ HAND
+    return np.asarray((likeness > 0.25) & (likeness.max(1, keepdims=True) > 0.42))
 
 
 def _inside(box: Box) -> Floats:

@@ -18,7 +18,7 @@ from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize, shrink
 from model.pooling import Taught, Tensors
-from model.quality import recording_advice
+from model.shot import recording_advice
 from model.regions.colours import palettes
 from model.regions.crops import CENTRED, LOOK_CELLS, LOOK_SIDE, coverage, crop, framing, pooling
 from model.regions.masks import box_of, segment

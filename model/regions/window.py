@@ -7,7 +7,7 @@ import numpy as np
 from model.regions.evidence import FROM_KEYPOINTS, KINDS, Evidence
 from model.regions.observing import Observation
 
-IN_VIEW = 0.75
+IN_VIEW = 0.8
 """Of an object's highest search peak in the window."""
 GONE_AFTER = 3
 
@@ -16,8 +16,9 @@ def pool(window: Sequence[Observation]) -> Evidence:
     """Each object's evidence from the better half of the frames in which it was in view and looked at.
 
     Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once the
-    search has missed it three times running.
+    search has missed it twice running.
     """
+    window = window[1:] if window[0].before else window  # It rests on a frame that has left the window.
     if len(window) == 1:
         return window[0].evidence
     evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))

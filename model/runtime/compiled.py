@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +28,7 @@ class CompiledRuntime:
         self.precision = "bf16" if bf16 else "f32"
 
     def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
-        """Each thread runs its own copy, on that thread alone.
+        """A pass runs on the calling thread alone, in a compiled copy that no other is using just then.
 
         Frames side by side use the cores better than one frame spread over them. It also leaves the caller in charge
         of the number of cores and of priorities.
@@ -44,13 +43,17 @@ class CompiledRuntime:
             # The adapter is tiny, and its rounding would tie the answers to the order of the objects.
             "INFERENCE_PRECISION_HINT": "f32" if name == "adapter" else self.precision,
         }
-        local = threading.local()
+        idle: list[Any] = []
 
         def run(batch: NDArray[Any]) -> Floats:
-            if not hasattr(local, "request"):
-                local.request = self._core.compile_model(model, "CPU", settings).create_infer_request()
+            try:
+                request = idle.pop()
+            except IndexError:
+                request = self._core.compile_model(model, "CPU", settings).create_infer_request()
             items = (np.require(item[None], requirements=["C", "W"]) for item in batch)
-            return np.concatenate([local.request.infer([item], share_inputs=True)[0] for item in items])
+            outputs = [request.infer([item], share_inputs=True)[0] for item in items]
+            idle.append(request)
+            return np.concatenate(outputs)
 
         return run
 

@@ -15,7 +15,8 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
     for name, (module, example) in build_networks(checkpoint).items():
         shape = [1, *[-1] * (example.ndim - 2), example.shape[-1]]
         converted = ov.convert_model(module, example_input=example, input=[shape])
-        ov.save_model(converted, folder / f"{name}.xml", compress_to_fp16=False)
+        # Halving the segmenter's weights saves 100 MB of memory. The others are too small to gain from it.
+        ov.save_model(converted, folder / f"{name}.xml", compress_to_fp16=name == "segmenter")
 
 
 if __name__ == "__main__":

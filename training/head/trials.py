@@ -18,6 +18,7 @@ from model.regions.by_regions import ByRegions
 from model.regions.evidence import Evidence
 from model.regions.observing import Frame, observe_photo
 from model.regions.prototypes import RegionPrototypes
+from model.shot import Shot
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def run_trials(
     memories = [recognizer.remember({name: features[name] for name in taught}) for _, taught, _ in users]
 
     def observe(path: Path) -> dict[int, tuple[Evidence, list[tuple[Box, Box]]]]:
-        frame, results = Frame(read_photo(path, recognizer.photo_side), regions.networks), {}
+        frame, results = Frame(Shot(read_photo(path, recognizer.photo_side)), regions.networks), {}
         for user, memory in enumerate(memories):
             if path in users[user][2]:
                 assert isinstance(memory.prototypes, RegionPrototypes)

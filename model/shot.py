@@ -1,0 +1,53 @@
+"""A picture to be answered, and whether it is too dark or too blurred to trust."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from model import advice
+from model.advice import Advice
+from model.picture import Picture, shrink
+
+SIDE = 320
+DARK = 40
+"""A picture is too dark when all but its brightest hundredth lies below this level, of 255."""
+BLURRED = 0.2
+"""Of `focus`. The labelled sets' photos have 0.32 or more, and about 0.14 once smeared by a 25th of their width."""
+
+
+class Shot:
+    def __init__(self, picture: Picture) -> None:
+        self.picture = picture
+        self.grey = np.asarray(cv2.cvtColor(shrink(picture, SIDE), cv2.COLOR_RGB2GRAY), np.uint8)
+
+    @cached_property
+    def focus(self) -> float:
+        """The steepest step between neighbours as a share of the steepest over 8 pixels, in the worst direction.
+
+        An edge in focus is nearly as steep over one pixel as over eight, whatever its contrast and however few edges
+        there are, so a plain object on a plain table doesn't count as blurred.
+        """
+        grey, (height, width) = self.grey, self.grey.shape
+        if min(height, width) <= 24:
+            return 1.0
+        inner, ratios = grey[10:-10, 10:-10], []  # The margin also leaves out the black line that some cameras write.
+        for down, across in ((1, 0), (0, 1), (1, 1), (1, -1)):
+            corners = [(10 + step * down, 10 + step * across) for step in (1, 8)]
+            shifted = (grey[y : y + height - 20, x : x + width - 20] for y, x in corners)
+            near, far = (cv2.norm(inner, other, cv2.NORM_INF) for other in shifted)
+            ratios.append(near / far if far > 30 else 1.0)
+        return min(ratios)
+
+    @property
+    def advice(self) -> tuple[Advice, ...]:
+        if np.count_nonzero(self.grey >= DARK) < self.grey.size / 100:
+            return (advice.FRAME_DARK,)
+        return (advice.FRAME_BLURRED,) if self.focus < BLURRED else ()
+
+
+def recording_advice(views: Sequence[Picture]) -> tuple[Advice, ...]:
+    """A fault counts when most views have it."""
+    faults = [fault.code for view in views for fault in Shot(view).advice]
+    return tuple(fault for fault in (advice.DARK, advice.BLURRED) if 2 * faults.count(fault.code) > len(views))
