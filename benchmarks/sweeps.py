@@ -65,7 +65,8 @@ def sweeps(labelled: LabelledSet, taught: Sequence[str], count: int, seed: int) 
 
 
 def measure(runs: Sequence[tuple[Sweep, Sequence[Answer]]]) -> dict[str, float]:
-    found, pointed, wrong, swept, quick, released, flickers = ([] for _ in range(7))  # type: ignore[var-annotated]
+    lists: list[list[int]] = [[] for _ in range(7)]
+    found, pointed, wrong, swept, quick, released, flickers = lists
     for sweep, answers in runs:
         hits = [next((c for c in answer.candidates if c.present and c.id == sweep.name), None) for answer in answers]
         wrong += [any(c.present and c.id != sweep.name for c in answer.candidates) for answer in answers]
@@ -78,7 +79,7 @@ def measure(runs: Sequence[tuple[Sweep, Sequence[Answer]]]) -> dict[str, float]:
             left = len(sweep.gone) - sweep.gone[::-1].index(False)
             quick.append(any(held[:4]))
             released.append(not any(hits[left + 7 :]))
-            flickers.append(max(0, np.count_nonzero(np.diff([0, *held]) == 1) - 1))
+            flickers.append(max(0, int(np.count_nonzero(np.diff([0, *held]) == 1)) - 1))
     tallies = {
         "Frames in view where it is found, %": found,
         "Of those, pointed at, %": pointed,

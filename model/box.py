@@ -30,8 +30,9 @@ class Box:
         across, down = share * self.width, share * self.height
         return Box.between(self.x - across, self.y - down, self.x + self.width + across, self.y + self.height + down)
 
-    def slices(self, rows: int, columns: int) -> tuple[slice, slice]:
-        """The part of a grid that it covers: at least one cell."""
+    def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
+        """The part of an array of this shape that it covers: at least one cell."""
+        rows, columns = shape[:2]
         top, left = min(round(self.y * rows), rows - 1), min(round(self.x * columns), columns - 1)
         bottom, right = round((self.y + self.height) * rows), round((self.x + self.width) * columns)
         return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))

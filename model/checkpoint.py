@@ -24,8 +24,8 @@ class Regions(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     segmenter: Literal["vit_small_patch14_reg4_dinov2.lvd142m"] = "vit_small_patch14_reg4_dinov2.lvd142m"
-    search_width: int = Field(256, ge=8, le=1024)
-    look_width: int = Field(384, ge=8, le=1024)
+    search_width: int = Field(default=256, ge=8, le=1024)
+    look_width: int = Field(default=384, ge=8, le=1024)
     calibrator: dict[str, dict[str, float]] = Field(description="For each test, a weight for each kind of evidence.")
 
 
@@ -35,13 +35,15 @@ class Description(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     format: Literal[1] = 1
-    backbone: str = Field("efficientnet_b0.ra_in1k", pattern=TIMM_NAME)
-    input_size: int = Field(224, ge=32, le=1024)
-    clip_length: int = Field(8, ge=1, le=8, description="Frames in a support clip, and in the causal window.")
+    backbone: str = Field(default="efficientnet_b0.ra_in1k", pattern=TIMM_NAME)
+    input_size: int = Field(default=224, ge=32, le=1024)
+    clip_length: int = Field(default=8, ge=1, le=8, description="Frames in a support clip, and in the causal window.")
     edge_filter: bool = True
     pooling: Literal["frame", "regions"] = "frame"
     metric: Literal["cosine", "squared_distance"] = "cosine"
-    scale: float = Field(32, gt=0, description="A cosine is multiplied by it; a squared distance is divided by it.")
+    scale: float = Field(
+        default=32, gt=0, description="A cosine is multiplied by it; a squared distance is divided by it."
+    )
     adapter: Literal["none", "feat"] = "none"
     learner: Literal["protonet", "cnaps", "simple_cnaps"] = "protonet"
     regions: Regions | None = None

@@ -14,8 +14,8 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def give_way() -> None:
-    """Let every other thread go first. Only Linux has a priority for each thread."""
+def give_way(niceness: int = BACKGROUND_NICENESS) -> None:
+    """Let other threads go first. Only Linux has a priority for each thread."""
     if sys.platform == "linux":
         thread = threading.get_native_id()
-        os.setpriority(os.PRIO_PROCESS, thread, max(BACKGROUND_NICENESS, os.getpriority(os.PRIO_PROCESS, thread)))
+        os.setpriority(os.PRIO_PROCESS, thread, max(niceness, os.getpriority(os.PRIO_PROCESS, thread)))

@@ -17,8 +17,8 @@ from model.pooling import Findings, Tensors
 from model.similarity import unit
 
 SAME_SCENE = 0.8
-SAME_CELL = 0.68
-"""Both were set on frames of hand-held videos a third of a second apart, against other pictures of the same things."""
+SAME_CELL = 0.76
+"""Cosines. A picture's median cell reaches 0.81 in a shifted, blurred copy, and seldom 0.65 in another scene."""
 NEAREST = 3
 SURE = 0.999
 
@@ -57,7 +57,7 @@ class Ruling:
         """Which of `cells` show what the ruling is about, and what share of it they make up."""
         known = min(self.maps, key=lambda one: abs(one.size - cells.size))
         meant = np.zeros(known.shape[:2], bool)
-        meant[(self.box or WHOLE).slices(*meant.shape)] = True
+        meant[(self.box or WHOLE).slices(meant.shape)] = True
         similarity = cells @ unit(known.reshape(meant.size, -1).astype(np.float32)).T
         same = (similarity.max(-1) > SAME_CELL) & meant.ravel()[similarity.argmax(-1)]
         return same, float(same.mean() / meant.mean())
@@ -85,7 +85,7 @@ def _apply(findings: Findings, ruling: Ruling) -> Findings:
     confidence, present = np.minimum(findings.confidence, SURE - 0.001), findings.present.copy()
     for index in np.flatnonzero(present):
         claimed = findings.locate(int(index)) or WHOLE
-        shared = same[claimed.slices(*same.shape)]
+        shared = same[claimed.slices(same.shape)]
         if shared.mean() >= 0.5 or (ruling.index is not None and shared.sum() >= same.sum() / 2):
             confidence[index], present[index] = 1 - SURE, False
     if ruling.index is None:

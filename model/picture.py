@@ -1,6 +1,6 @@
 """A picture in memory, and its resizing."""
 
-from typing import cast
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Picture = NDArray[np.uint8]
 """(height, width, 3), RGB, upright."""
 
-Floats = NDArray[np.float32]
+Floats = NDArray[np.floating[Any]]
 
 
 def resize(picture: Picture, width: int, height: int) -> Picture:

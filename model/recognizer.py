@@ -25,12 +25,12 @@ from model.example import Correction, Example, Learnt
 from model.media import jpeg
 from model.picture import Picture
 from model.pooling import Findings, Pooling, Prototypes
-from model.shot import Shot
 from model.regions.by_regions import ByRegions
 from model.runtime import Device, Observed, OnPass, open_runtime
+from model.shot import Shot
 from model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 2
+FEATURES_VERSION = 1
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""
@@ -85,7 +85,7 @@ class Recognizer:
         self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
 
     def warm(self) -> None:
-        """Prepare the calling thread, so that its first frame is as quick as the rest."""
+        """Make a first frame as quick as the rest. Call it from as many threads at once as will work on frames."""
         self.pooling.warm()
 
     def learn(self, examples: Sequence[Example]) -> Learnt:

@@ -13,8 +13,8 @@ from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize
 from model.pooling import Findings, Taught, Tensors
-from model.shot import Shot, recording_advice
 from model.runtime import Runtime
+from model.shot import Shot, recording_advice
 from model.similarity import cosine, logits, nearest_others, unit
 
 CONFUSABLE = 0.9

@@ -1,7 +1,5 @@
 """Thread pools at two priorities, and a lock for each key."""
 
-import os
-import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,25 +7,24 @@ from contextlib import AbstractContextManager
 from typing import Any
 from weakref import WeakValueDictionary
 
+from model.cores import give_way
+
+PHOTO_NICENESS = 5
+"""Less than that of the model's own teaching threads: someone is waiting for a photo's answer, even under overload."""
+
 
 def background_pool(name: str, size: int) -> ThreadPoolExecutor:
     """Threads that give way to streams."""
-    return ThreadPoolExecutor(size, name, initializer=_give_way)
+    return ThreadPoolExecutor(size, name, give_way, (PHOTO_NICENESS,))
 
 
 def warm_pool(name: str, size: int, warm: Callable[[], None]) -> ThreadPoolExecutor:
     """Threads that have all started and run `warm`, so that no first frame is slow."""
-    warm()  # Alone: OpenVINO's bindings can deadlock when two threads make a process's first call together.
+    warm()  # Alone first, so that a checkpoint that can't run fails here, with its own error.
     pool = ThreadPoolExecutor(size, name, initializer=warm)
     together = threading.Barrier(size)
     list(pool.map(lambda _: together.wait(60), range(size)))
     return pool
-
-
-def _give_way() -> None:
-    """Less than the model's own teaching threads do: someone is waiting for a photo's answer, even under overload."""
-    if sys.platform == "linux":  # Elsewhere the whole process has one priority.
-        os.nice(5)
 
 
 class KeyedLocks:

@@ -1,4 +1,4 @@
-"""DINOv2 with registers (Darcet et al., ICLR 2024), which finds the object while teaching and is never run on a frame."""
+"""DINOv2 with registers (Darcet et al., ICLR 2024), which finds the object while teaching, and only then."""
 
 import torch
 from torch import Tensor, nn

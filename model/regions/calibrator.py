@@ -11,18 +11,10 @@ from model.regions.evidence import Evidence
 
 TESTS: dict[str, dict[str, int]] = {
     # Is something like it there at all?
-    "there": {"cosine": 1, "nearest": 1, "colour": 1, "print": 1, "objects": -1, "crowd": -1},
+    "there": {"cosine": 1, "nearest": 1, "objects": -1},
     # Is it this one? Someone who owns look-alikes is likely to meet more of them, so it is asked more strictly.
-    "this": {
-        "cosine": 1,
-        "nearest": 1,
-        "whitened": 1,
-        "share": 1,
-        "lead": 1,
-        "kin_here": -1,
-        "kin": -1,
-        "rival_print": -1,
-    },
+    "this": dict.fromkeys(("nearest", "whitened", "colour", "print", "share", "lead"), 1)
+    | dict.fromkeys(("kin_here", "kin", "rival_print"), -1),
     # If it is mostly writing, is it the same writing?
     "read": {"print": 1, "writing": -1},
 }

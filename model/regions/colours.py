@@ -1,6 +1,5 @@
 """Colour, which the backbone was trained to discount, and which often is all that tells two belongings apart."""
 
-from functools import reduce
 from typing import cast
 
 import numpy as np
@@ -11,7 +10,8 @@ from model.regions.crops import LOOK_CELLS
 BINS = 8
 SIDE = 4 * LOOK_CELLS
 _CELL_OF_PIXEL = np.arange(LOOK_CELLS**2).reshape(LOOK_CELLS, -1).repeat(4, 0).repeat(4, 1).ravel()
-_BLEED = reduce(np.kron, [np.eye(BINS) + 0.35 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))] * 3).astype(np.float32)
+_ALONG = np.eye(BINS) + 0.35 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))
+_BLEED = np.kron(np.kron(_ALONG, _ALONG), _ALONG).astype(np.float32)
 
 
 def chroma(pixels: Picture) -> Floats:

@@ -17,7 +17,6 @@ KINDS = {
     "colour": "the overlap of the look's colours with a view's",
     "print": "the log of the keypoints that match",
     "share": "of the keypoints at that place, those that match",
-    "crowd": "the mean cosine of the three other objects that are most like the look",
     "lead": "its merit less that of the best other object that claims the place",
     "rival_print": "the most `print` of another object that claims the place",
     "kin_here": "how alike the user's own objects are, among those that are like this place",
@@ -54,8 +53,6 @@ def gather(
     for index, (look, rank) in best.items():
         for kind in ("cosine", "nearest", "whitened", "colour"):
             evidence[kind][index] = getattr(look, kind)[rank]
-        others = sorted([*look.cosine[:rank], *look.cosine[rank + 1 :], 0, 0, 0])
-        evidence["crowd"][index] = max(sum(others[-3:]) / 3, 0.25)
 
     seen = list(best)
     own, same = evidence[seen], _same_place([look for look, _ in best.values()])

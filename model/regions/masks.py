@@ -1,8 +1,8 @@
 """Which part of each teaching view is the object, from DINOv2's patches and the object's own views alone.
 
 The object draws the class token's attention, is unlike the border of the view (where the table and the arm are), is no
-hand, tends to the centre, and is the part with those traits in the other views too. Recurring is not enough: in a video the table
-recurs as well. The numbers were set by looking at the masks of all six labelled sets.
+hand, tends to the centre, and is the part with those traits in the other views too. Recurring is not enough: in a
+video the table recurs as well. The numbers were set by looking at the masks of all six labelled sets.
 """
 
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ def segment(
     if small:
         for number in small:
             regions[number] = region = _surroundings(boxes[number] or box_of(found[number]), pictures[number])
-            pictures[number] = pictures[number][region.slices(*pictures[number].shape[:2])]
+            pictures[number] = pictures[number][region.slices(pictures[number].shape)]
             boxes[number] = (box := boxes[number]) and _within(box, region)
         patches[small] = np.concatenate(list(workers.map(describe, [pictures[number] for number in small])))
         chances = find_object(patches, boxes)[0]
@@ -66,7 +66,7 @@ def segment(
             found[number] = mask
     masks = [np.zeros(picture.shape[:2], np.uint8) for picture, _ in views]
     for mask, region, part in zip(masks, regions, found, strict=True):
-        place = region.slices(*mask.shape)
+        place = region.slices(mask.shape)
         mask[place] = cv2.resize(part, mask[place].shape[::-1])
     return masks, standing_out
 
@@ -84,7 +84,7 @@ def _within(box: Box, region: Box) -> Box:
 
 
 def find_object(patches: Floats, boxes: Sequence[Box | None]) -> tuple[Floats, Floats]:
-    """(views, patches, width + 1) -> how surely each patch is the object's, and how far each view's object stands out."""
+    """(views, patches, width + 1) -> how surely each patch is the object's, and how far it stands out in each view."""
     features = unit(patches[..., :-1])
     centred = unit(features - 0.5 * features.mean((0, 1)))
     affinity = centred @ centred.transpose(0, 2, 1)
@@ -140,10 +140,10 @@ def outline(view: Picture, chances: Floats, box: Box | None) -> Picture:
     areas = [cv2.contourArea(contour) for contour in contours]
     filled, mask = np.zeros((2, height, width), np.uint8)
     cv2.drawContours(filled, [c for c, a in zip(contours, areas, strict=True) if 4 * a >= max(areas)], -1, 255, -1)
-    allowed = (box or WHOLE).slices(height, width)
+    allowed = (box or WHOLE).slices((height, width))
     found = np.count_nonzero(filled[allowed]) > (0.25 * filled[allowed].size if box else 4)
     mask[allowed] = filled[allowed] if found else 255
-    return cast(Picture, mask)
+    return mask
 
 
 def _plain_ground(picture: Picture, inside: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -152,7 +152,7 @@ def _plain_ground(picture: Picture, inside: NDArray[np.bool_]) -> NDArray[np.boo
     labels = cv2.connectedComponents((steps < 4).view(np.uint8), connectivity=4)[1]
     areas, within = np.bincount(labels.ravel()), np.bincount(labels.ravel(), inside.ravel())
     ground = (labels > 0) & ((within < 0.4 * areas) & (areas > 0.05 * labels.size))[labels]
-    return np.asarray(ground & ((inside & ~ground).sum() > 0.15 * inside.sum()))
+    return np.asarray(ground & ((inside & ~ground).sum() > 0.04 * inside.sum()))
 
 
 def box_of(mask: Picture) -> Box:
@@ -172,14 +172,14 @@ def _hands(features: Floats) -> NDArray[np.bool_]:
     return np.asarray((likeness > 0.25) & (likeness.max(1, keepdims=True) > 0.42))
 
 
-def _inside(box: Box) -> Floats:
+def _inside(box: Box) -> NDArray[np.bool_]:
     grid = np.zeros((GRID, GRID), bool)
-    grid[box.slices(GRID, GRID)] = True
-    return cast(Floats, grid.ravel())
+    grid[box.slices((GRID, GRID))] = True
+    return grid.ravel()
 
 
 def _recurrence(features: Floats, prior: Floats, boxes: Sequence[Box | None]) -> Floats:
-    """How well each patch matches a likely patch of other views. Views with the user's own box are the ones to trust."""
+    """How well each patch matches a likely patch of other views. Views with the user's own box are trusted most."""
     trusted = [number for number, box in enumerate(boxes) if box]
     votes = np.zeros_like(prior)
     for view in range(len(features)):
@@ -209,6 +209,6 @@ def _main_part(chances: Floats, prior: Floats) -> Floats:
 _BLEED = np.eye(16) + 0.15 * (np.eye(16, k=1) + np.eye(16, k=-1))
 
 
-def _histogram(bins: Floats, weights: Floats) -> Floats:
+def _histogram(bins: NDArray[np.intp], weights: Floats) -> Floats:
     counts = np.bincount(bins.ravel(), weights.ravel(), 16**3).reshape(16, 16, 16) / (weights.sum() + 1e-9)
     return cast(Floats, (_BLEED @ (_BLEED @ counts @ _BLEED).reshape(16, -1)).ravel())

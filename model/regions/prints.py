@@ -33,7 +33,7 @@ class Keypoints:
 
     @classmethod
     def detect(cls, picture: Picture, box: Box, side: int, most: int) -> Self:
-        rows, columns = box.slices(*picture.shape[:2])
+        rows, columns = box.slices(picture.shape)
         region = picture[rows, columns]
         extent = max(region.shape[:2])
         scale = min(side / extent, 1.3)
@@ -81,7 +81,7 @@ def match(prints: Sequence[Print], seen: Keypoints) -> Match | None:
     _, frame = max(fits, key=lambda fit: len(fit[0]))
     explained = len(np.unique(np.concatenate([inliers for inliers, _ in fits])))
     in_crop = np.linalg.solve(frame[:, :2], (seen.points[:, :2] - frame[:, 2]).T)
-    covered = np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.42)
+    covered = int(np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.42))
     return Match(explained, explained / (max(covered, explained) + 10), frame)
 
 

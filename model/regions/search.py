@@ -47,7 +47,7 @@ class Heat:
             np.uint8
         )
         above[y - 2 : y + 2, x - 2 : x + 2] = 1
-        left, top, width, height = cv2.floodFill(above, None, (x, y), 2)[3]  # type: ignore[call-overload]
+        left, top, width, height = cv2.floodFill(above, None, (x, y), 2)[3]
         rows, columns = above.shape
         return Box.between(left / columns, top / rows, (left + width) / columns, (top + height) / rows)
 

@@ -18,13 +18,13 @@ from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize, shrink
 from model.pooling import Taught, Tensors
-from model.shot import recording_advice
 from model.regions.colours import palettes
 from model.regions.crops import CENTRED, LOOK_CELLS, LOOK_SIDE, coverage, crop, framing, pooling
 from model.regions.masks import box_of, segment
 from model.regions.networks import Networks
 from model.regions.prints import Keypoints, Print
 from model.regions.staging import at_several_sizes, on_ground
+from model.shot import recording_advice
 from model.similarity import unit
 
 VIEWS = 18
@@ -102,7 +102,7 @@ def _study(networks: Networks, count: int, number: int, view: View, mask: Pictur
 
     far = None
     if number < STAGED_VIEWS:
-        canvas, copies = at_several_sizes(layer[box.slices(*picture.shape[:2])], number)
+        canvas, copies = at_several_sizes(layer[box.slices(picture.shape)], number)
         far = unit(copies**2 @ networks.search(canvas[None]).reshape(copies.shape[1], -1)).mean(0)
     found = [Keypoints.detect(picture, box.grown(0.03), 300, min(400, KEYPOINTS // count))]
     if count <= 2:  # A book cover or a card that fills its photo is all object, though its mask covers only a part.
@@ -142,4 +142,4 @@ def _framing_advice(masks: Sequence[Picture], standing_out: float) -> tuple[Advi
     if np.median([max(cv2.boundingRect(mask)[2:]) / max(mask.shape) for mask in masks]) < SMALL:
         return (advice.TOO_SMALL,)
     touching = [max(np.mean(edge > 127) for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1])) for mask in masks]
-    return (advice.CUT_OFF,) if np.median(touching) > 0.45 else ()
+    return (advice.CUT_OFF,) if np.median(touching) > 0.38 else ()

@@ -36,7 +36,6 @@ class Served:
     def __init__(self, checkpoint: str, device: Device, cache_dir: Path | None) -> None:
         self._passes: list[tuple[str, tuple[int, ...]]] | None = None
         self._recognizer = Recognizer(checkpoint, cache_dir=cache_dir, device=device, on_pass=self._note)
-        self._recognizer.warm()  # OpenVINO can deadlock if two threads make a process's first pass together.
         self._cost = PassCosts(Checkpoint.load(checkpoint))
         self.frame_side, self.photo_side = self._recognizer.frame_side, self._recognizer.photo_side
 

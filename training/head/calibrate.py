@@ -58,8 +58,8 @@ def report(
     """Sets that teach the same objects are left out together."""
     weights = fit(trials, look_alikes)
     print("[model.regions.calibrator]")
-    for test, own in weights.items():
-        print(test, "= {", ", ".join(f"{kind} = {weight}" for kind, weight in own.items()), "}")
+    for test, numbers in weights.items():
+        print(test, "= {", ", ".join(f"{kind} = {weight}" for kind, weight in numbers.items()), "}")
     left_out = dict.fromkeys(unseen, weights)
     for name in trials:
         left_out[name] = fit({other: trials[other] for other in trials if objects[other] != objects[name]}, look_alikes)

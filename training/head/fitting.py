@@ -13,10 +13,10 @@ from training.head.trials import Trial, figures
 Trials = Mapping[str, Sequence[Trial]]
 Weights = dict[str, dict[str, float]]
 
-FALSE_ALARMS = 3.5
+FALSE_ALARMS = 4.2
 """Percent. It leaves room under the 5 that users are promised."""
-LOOK_ALIKE_FALSE_ALARMS = 7.5
-ROUNDS = 12
+LOOK_ALIKE_FALSE_ALARMS = 9.5
+ROUNDS = 16
 DECAY = 1e-3
 
 
@@ -43,15 +43,20 @@ def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
 
     tests = {test: _Test(evidence, signs) for test, signs in TESTS.items()}
     cost = np.full(len(groups), 0.5)
-    for _ in range(ROUNDS):
+    for damping in np.linspace(1, 0.4, ROUNDS):
         _minimise(
             list(tests.values()), torch.tensor(shown), torch.tensor(share[group] * np.where(shown, 1, cost[group]))
         )
         weights = {name: test.weights() for name, test in tests.items()}
-        rows = [figures(own, Calibrator(weights)) for _, _, own in groups]
-        false = np.array([row.get("false", row.get("false1", 0)) for row in rows])
-        cost = (cost * ((false + 1) / (limits + 1)).clip(0.7, 2) ** 0.8).clip(0.5, 10)
+        false = np.array([_false_alarms(own, Calibrator(weights), name in look_alikes) for name, _, own in groups])
+        cost = (cost * ((false + 1) / (limits + 1)).clip(0.7, 2) ** damping).clip(0.5, 10)
     return weights
+
+
+def _false_alarms(users: Sequence[Trial], calibrator: Calibrator, each: bool) -> float:
+    """Among look-alikes they depend much on which were taught, so there the limit holds for `each` user."""
+    rows = [figures(some, calibrator) for some in ([[user] for user in users] if each else [users])]
+    return max(row.get("false", row.get("false1", 0)) for row in rows)
 
 
 class _Test:

@@ -26,11 +26,11 @@ def make_flats(photos: Sequence[Picture], folder: Path) -> LabelledSet:
     queries: dict[Path, dict[str, Box | None]] = {}
     for number in range(OBJECTS):
         draw, name = random(0, "flat", number), f"flat-{number}"
-        face = _face(photos[draw.integers(len(photos))], draw, card=number % 3 == 0)
+        face = _face(photos[int(draw.integers(len(photos)))], draw, card=number % 3 == 0)
         teach[name] = [folder / f"{name}.jpg"]
         Image.fromarray(face[..., :3]).save(teach[name][0], quality=90)
         for query in range(QUERIES):
-            ground = photos[draw.integers(len(photos))]
+            ground = photos[int(draw.integers(len(photos)))]
             scene = resize(ground[: len(ground) // 2], WIDTH, HEIGHT).copy()
             corners = askew(face, draw, draw.normal(0, 0.25) + draw.choice([0, 0, 1, 2, 3]) * np.pi / 2)
             corners *= draw.uniform(0.5, 1) * min((WIDTH, HEIGHT) / np.ptp(corners, axis=0))

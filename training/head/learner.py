@@ -110,7 +110,7 @@ class HeadLearner(Learner[Episode]):
         if self.training:
             subset = random_subset(len(support), self.clips_with_gradient)
             features = with_gradient(features, lambda chosen: embed(support[chosen]), subset)
-        prototypes = functional.normalize(features.unflatten(0, (episode.taught, -1)).mean(1), dim=-1)
+        prototypes = functional.normalize(torch.unflatten(features, 0, (episode.taught, -1)).mean(1), dim=-1)
         scores = logits(
             embed(episode.queries.flatten(0, 1)),
             self.adapter(prototypes * prototypes.shape[1] ** 0.5),
@@ -139,4 +139,5 @@ class HeadLearner(Learner[Episode]):
         targets = shares.transpose(1, 2) * known
         weights = targets / (targets.sum(1, keepdim=True) + 2) ** 0.7  # So that small things count nearly as much.
         on_things = (weights * chances[..., :-1]).sum() / weights.sum().clamp(min=1e-6)
-        return -on_things - BACKGROUND_WEIGHT * ((1 - targets.sum(-1)) * chances[..., -1]).mean()
+        on_ground = torch.mean((1 - targets.sum(-1)) * chances[..., -1])
+        return torch.neg(on_things + BACKGROUND_WEIGHT * on_ground)

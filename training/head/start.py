@@ -27,7 +27,7 @@ def discriminant(samples: Tensor, width: int) -> Start:
     """Linear discriminant analysis of (objects, samples, taps)."""
     flat = samples.flatten(0, 1)
     mean = flat.mean(0)
-    spread = torch.cat([(part + part.mean()) / 2 for part in flat.std(0).split([*FINE_WIDTHS, *COARSE_WIDTHS])])
+    spread = torch.cat([(part + part.mean()) / 2 for part in torch.split(flat.std(0), [*FINE_WIDTHS, *COARSE_WIDTHS])])
     total = ((flat - mean) / spread).T.cov()
     within = ((samples - samples.mean(1, keepdim=True)).flatten(0, 1) / spread).T.cov()
     identity = torch.eye(len(mean))

@@ -25,7 +25,7 @@ class Materials:
     """(height, width, 4), with alpha last."""
 
     def texture(self, draw: Generator, width: int, height: int) -> Picture:
-        photo = self.photos[draw.integers(len(self.photos))]
+        photo = self.photos[int(draw.integers(len(self.photos)))]
         side = max(1, int(draw.uniform(0.2, 1) * min(photo.shape[:2])))
         y, x = (draw.integers(length - side + 1) for length in photo.shape[:2])
         patch = resize(photo[y : y + side, x : x + side], width, height).copy()
@@ -33,7 +33,7 @@ class Materials:
 
     def cut_out(self, draw: Generator) -> Picture:
         if self.cut_outs:
-            return self.cut_outs[draw.integers(len(self.cut_outs))].copy()
+            return self.cut_outs[int(draw.integers(len(self.cut_outs)))].copy()
         outline = np.zeros((SIDE, SIDE), np.uint8)
         for _ in range(3):
             ellipse = tuple(draw.uniform(0.35, 0.65, 2) * SIDE), tuple(draw.uniform(0.3, 0.9, 2) * SIDE)

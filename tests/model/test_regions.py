@@ -1,0 +1,167 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from model.box import Box
+from model.example import Example
+from model.media import jpeg
+from model.media.reading import read_photo
+from model.media.recording import Recording
+from training.head.flats import make_flats
+
+
+def photo(picture, box=None):
+    return Example(Recording.from_frames([np.ascontiguousarray(picture)]), box)
+
+
+def test_finds_and_points_in_clutter(default, features, queries):
+    memory, pictures = default.remember(features[default]), queries("videos", "box")[:8] + queries("videos", "cup")[:8]
+    found = [(default.recognize(memory, picture).best, truth) for picture, truth in pictures]
+    assert (
+        sum(bool(best and best.id in truth and truth[best.id].holds_centre_of(best.box)) for best, truth in found) >= 15
+    )
+
+
+def test_the_table_and_the_arm_are_not_the_object(default, features, queries):
+    memory, empty = default.remember(features[default]), queries("videos")[:20]
+    assert len(empty) == 20
+    assert sum(default.recognize(memory, picture).best is not None for picture, _ in empty) <= 1
+
+
+def test_the_hand_that_holds_it_is_left_out(default, examples):
+    box = default.learn(examples("things", "clock")).examples[0].box
+    assert box.holds_centre_of(Box(0.41, 0.5, 0, 0))
+    assert box.y + box.height < 0.7  # The wrist begins there.
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_object_is_found(default, features, later, turns):
+    memory = default.remember(features[default])
+    for name, frames in later.items():
+        assert default.recognize(memory, np.ascontiguousarray(np.rot90(frames[0], turns))).best.id == name
+
+
+def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
+    flats = make_flats([wall], tmp_path)
+    cards = [f"flat-{number}" for number in range(0, 18, 3)]
+    taught = {name: default.learn([photo(read_photo(flats.teach[name][0], 1024))]).features for name in cards[:3]}
+    memory, said = default.remember(taught), {True: [], False: []}
+    for path, (name,) in flats.queries.items():
+        if name in cards:
+            best = default.recognize(memory, read_photo(path, 1024)).best
+            said[name in taught].append(best and best.id == name)
+    assert said[False] == [None] * 9
+    assert False not in said[True]
+    assert said[True].count(True) >= 5
+
+
+def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):
+    photos = sorted((data / "produce").glob("*/a00.jpg"))[:14]
+    others = [default.learn([photo(read_photo(path, 640))]).features for path in photos]
+    memory = default.remember({**features[default], **{str(number): others[number % 14] for number in range(98)}})
+    assert default.recognize(memory, later["cup"][0]).best.id == "cup"
+    assert default.recognize(memory, wall).best is None
+
+
+def test_the_users_box_says_which_thing_is_meant(default, later):
+    both = np.hstack([later["box"][0], later["cup"][0]])
+    meant = {"box": Box(0.1, 0, 0.4, 0.7), "cup": Box(0.65, 0.1, 0.25, 0.8)}
+    learnt = {name: default.learn([photo(both, box)]) for name, box in meant.items()}
+    memory = default.remember({name: one.features for name, one in learnt.items()})
+    for name, box in meant.items():
+        assert box.holds_centre_of(learnt[name].examples[0].box)
+        assert default.recognize(memory, later[name][30]).best.id == name
+
+
+def test_the_order_of_teaching_and_a_deleted_object_change_nothing(recognizer, features, examples, later):
+    own = examples("things", "teapot") + examples("things", "vase")[:1]
+    forwards, backwards = recognizer.learn(own), recognizer.learn(own[::-1])
+    assert forwards.features == backwards.features
+    assert forwards.examples == backwards.examples[::-1]
+    objects = {**features[recognizer], "teapot": forwards.features}
+    answers = [
+        recognizer.recognize(recognizer.remember(dict(order)), later["cup"][0])
+        for order in (objects.items(), reversed(objects.items()))
+    ]
+    assert answers[0] == answers[1]
+
+
+def test_find_is_always_among_the_candidates(recognizer, features, later):
+    answer = recognizer.recognize(recognizer.remember(features[recognizer]), later["cup"][0], top=1, find="box")
+    assert [candidate.id for candidate in answer.candidates] == ["box"]
+
+
+def test_an_example_stores_under_a_megabyte(default, features, examples):
+    assert len(features[default]["box"]) + len(examples("videos", "box")[0].recording.to_bytes()) < 1_000_000
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from([1, 2, 9, 33, 200, 1500]), st.sampled_from([1, 3, 31, 300, 1100]), st.integers(0, 2), st.booleans()
+)
+def test_any_picture_teaches_and_gets_a_sound_answer(default, features, height, width, kind, boxed):
+    draw = np.random.default_rng(height + width)
+    noise = draw.integers(0, 256, (height, width, 3), np.uint8)
+    picture = [noise, np.full_like(noise, 200), cv2.resize(noise[:4, :4], (width, height))][kind]
+    learnt = default.learn([photo(picture, Box(0.98, 0.5, 0.02, 0.001) if boxed else None)])
+    memory, watcher = default.remember({**features[default], "odd": learnt.features}), default.watch()
+    answers = [default.recognize(memory, picture), *(watcher.see(memory, picture) for _ in range(4))]
+    for box in [learnt.examples[0].box, *(one.box for answer in answers for one in answer.candidates)]:
+        assert 0 <= box.x < box.x + box.width <= 1 + 1e-9
+        assert 0 <= box.y < box.y + box.height <= 1 + 1e-9
+    for answer in answers:
+        confidences = [one.confidence for one in answer.candidates]
+        assert confidences == sorted(confidences, reverse=True)
+        assert 0 <= confidences[-1] <= confidences[0] <= 1
+
+
+def codes(learnt):
+    return [advice.code for part in (*learnt.examples, learnt) for advice in part.advice]
+
+
+@pytest.mark.parametrize(
+    "taught", [("videos", "box"), ("videos", "cup"), ("things", "teapot"), ("things", "cat"), ("tabletop", "sugar-box")]
+)
+def test_good_recordings_get_no_advice(recognizer, examples, taught):
+    learnt = recognizer.learn(examples(*taught))
+    assert codes(learnt) == []
+    assert learnt.enough
+
+
+def spoil(picture, fault):
+    if fault == "too_small":
+        return cv2.copyMakeBorder(cv2.resize(picture, (70, 70)), *[285] * 4, cv2.BORDER_REPLICATE)
+    return {
+        "too_dark": picture // 8,
+        "blurred": cv2.blur(picture, (40, 1)),
+        "cut_off": picture[:, 300:],
+        "nothing_found": np.random.default_rng(0).integers(0, 255, (300, 300, 3), np.uint8),
+    }[fault]
+
+
+@pytest.mark.parametrize("fault", ["too_dark", "blurred", "too_small", "cut_off", "nothing_found"])
+def test_each_fault_is_named(default, examples, fault):
+    picture = jpeg.decode(examples("things", "red-cartoon")[0].recording.views[0])
+    learnt = default.learn([photo(spoil(picture, fault))])
+    assert codes(learnt) == [fault, "little_variety"]
+    assert not learnt.enough
+
+
+@pytest.mark.parametrize("fault", ["too_dark", "blurred"])
+def test_a_bad_frame_is_named_on_its_answer(recognizer, features, later, fault):
+    memory = recognizer.remember(features[recognizer])
+    assert recognizer.recognize(memory, later["box"][0]).advice == ()
+    assert [one.code for one in recognizer.recognize(memory, spoil(later["box"][0], fault)).advice] == [fault]
+
+
+def test_look_alikes_are_named_as_easily_confused(default, features, examples):
+    twins = ["yoggi-strawberry-yoghurt", "yoggi-vanilla-yoghurt"]
+    taught = {name: default.learn(examples("cartons", name)).features for name in twins}
+    assert default.remember({**features[default], **taught}).confusable == dict(zip(twins, twins[::-1], strict=True))
+
+
+def test_a_plain_object_is_learnt_from_its_best_clips_with_advice(baseline):
+    faint = cv2.circle(np.full((240, 320, 3), 150, np.uint8), (160, 120), 60, (170, 170, 170), -1)
+    assert "plain" in codes(baseline.learn([Example(Recording.from_frames([faint] * 20))]))

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from model.similarity import logits
+
+
+def stream(recognizer, memory, frames):
+    watcher = recognizer.watch()
+    return [watcher.see(memory, frame) for frame in frames]
+
+
+def test_no_answer_depends_on_a_later_frame(recognizer, features, later):
+    memory = recognizer.remember(features[recognizer])
+    start = later["box"][:5]
+    one, other = (stream(recognizer, memory, start + later[name][5:8]) for name in ("box", "cup"))
+    assert one[:5] == other[:5]
+    assert one[5] != other[5]
+
+
+@pytest.mark.parametrize("before", [3, 4])
+def test_an_answer_rests_on_at_most_seven_earlier_frames(recognizer, features, later, before):
+    memory = recognizer.remember(features[recognizer])
+    one, other = (stream(recognizer, memory, later[name][:before] + later["cup"][20:30]) for name in ("box", "cup"))
+    assert one[before] != other[before]
+    assert one[before + 7 :] == other[before + 7 :]
+
+
+def test_a_reset_stream_is_a_new_one(recognizer, features, later):
+    memory, watcher = recognizer.remember(features[recognizer]), recognizer.watch()
+    for frame in later["box"][:3]:
+        watcher.see(memory, frame)
+    watcher.reset()
+    assert [watcher.see(memory, frame) for frame in later["cup"][:3]] == stream(recognizer, memory, later["cup"][:3])
+
+
+def test_the_baseline_repeats_the_first_frame_and_encodes_each_once(features, baseline, later):
+    from model.recognizer import Recognizer
+
+    passes = []
+    counted = Recognizer("baseline", on_pass=lambda name, shape: passes.append((name, shape[0])))
+    memory, frames = counted.remember(features[baseline]), [later["box"][0], later["cup"][0], later["cup"][9]]
+    answer = stream(counted, memory, frames)[-1]
+    assert passes == [("encoder", 1)] * 3
+    first, second, third = map(counted.pooling._encode, frames)
+    scores = np.exp(logits(((6 * first + second + third) / 8)[None], memory.prototypes.adapted, counted.description))[0]
+    expected = dict(zip(memory.ids, scores / scores.sum(), strict=True))
+    assert {one.id: one.confidence for one in answer.candidates} == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("lead", [8, 9])
+def test_a_sweep_finds_within_four_frames_holds_on_and_lets_go_within_eight(default, features, later, wall, lead):
+    answers = stream(default, default.remember(features[default]), [wall] * lead + later["cup"][:16] + [wall] * 10)
+    names = [answer.best and answer.best.id for answer in answers]
+    assert set(names[:lead]) == {None}
+    assert set(names[lead + 3 : lead + 16]) == {"cup"}
+    assert set(names[lead + 16 + 7 :]) == {None}
+
+
+def test_the_box_follows_the_newest_frame(default, features, later):
+    memory, picture = default.remember(features[default]), later["box"][0]
+    answers = stream(default, memory, [np.roll(picture, -32 * step, 1) for step in range(8)])
+    centres = [640 * (answer.best.box.x + answer.best.box.width / 2) for answer in answers]
+    assert np.array(centres) + 32 * np.arange(8) == pytest.approx([centres[0]] * 8, abs=24)
+
+
+def test_several_objects_stay_present_together(default, features, later):
+    memory = default.remember(features[default])
+    frames = [np.hstack(pair) for pair in zip(later["box"][:16], later["cup"][:16], strict=True)]
+    for answer in stream(default, memory, frames)[3:]:
+        sides = {one.id: one.box.x + one.box.width / 2 > 0.5 for one in answer.candidates if one.present}
+        assert sides == {"box": False, "cup": True}
