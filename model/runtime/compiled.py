@@ -40,9 +40,11 @@ class CompiledRuntime:
             "INFERENCE_NUM_THREADS": 1,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
-            # The adapter is tiny, and its rounding would tie the answers to the order of the objects.
-            "INFERENCE_PRECISION_HINT": "f32" if name == "adapter" else self.precision,
+            "INFERENCE_PRECISION_HINT": self.precision,
         }
+        if name == "adapter":
+            # Run again on another number of objects, OpenVINO 2026.5's fused attention gives wrong numbers from 16 up.
+            settings |= {"SNIPPETS_MODE": "DISABLE", "INFERENCE_PRECISION_HINT": "f32"}
         idle: list[Any] = []
 
         def run(batch: NDArray[Any]) -> Floats:

@@ -57,12 +57,14 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
     assert said[True].count(True) >= 5
 
 
-def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):
+def test_a_hundred_objects_still_find_one_and_say_none_and_deleting_them_undoes_it(default, features, later, wall, data):
     photos = sorted((data / "produce").glob("*/a00.jpg"))[:14]
     others = [default.learn([photo(read_photo(path, 640))]).features for path in photos]
+    few = default.recognize(default.remember(features[default]), later["cup"][0])
     memory = default.remember({**features[default], **{str(number): others[number % 14] for number in range(98)}})
     assert default.recognize(memory, later["cup"][0]).best.id == "cup"
     assert default.recognize(memory, wall).best is None
+    assert default.recognize(default.remember(features[default]), later["cup"][0]) == few
 
 
 def test_the_users_box_says_which_thing_is_meant(default, later):
@@ -75,7 +77,7 @@ def test_the_users_box_says_which_thing_is_meant(default, later):
         assert default.recognize(memory, later[name][30]).best.id == name
 
 
-def test_the_order_of_teaching_and_a_deleted_object_change_nothing(recognizer, features, examples, later):
+def test_the_order_of_teaching_changes_nothing(recognizer, features, examples, later):
     own = examples("things", "teapot") + examples("things", "vase")[:1]
     forwards, backwards = recognizer.learn(own), recognizer.learn(own[::-1])
     assert forwards.features == backwards.features

@@ -33,6 +33,18 @@ def test_the_compiled_networks_agree_with_torch(request, later, name, precision)
         assert agreement > (0.9999 if runtime.precision == "f32" else 0.99), network
 
 
+def test_a_compiled_network_stays_right_as_its_input_changes_shape(default, later):
+    modules, networks = build_networks(Checkpoint.load("default")), default.pooling.networks
+    draw = np.random.default_rng(0)
+    with torch.inference_mode():
+        for count in [*range(1, 70), *draw.integers(1, 300, 10)]:
+            batch = draw.normal(size=(1, count, 384)).astype(np.float32)
+            assert np.abs(networks.adapter(batch) - modules["adapter"][0](torch.from_numpy(batch)).numpy()).max() < 1e-4
+        for columns, rows in draw.integers(2, 14, (8, 2)):
+            batch = resize(later["box"][0], 32 * columns, 32 * rows)[None]
+            assert (networks.search(batch) * modules["search"][0](torch.from_numpy(batch)).numpy()).sum(-1).min() > 0.98
+
+
 def test_the_gpu_runtime_joins_waiting_frames_into_batches(later):
     runtime, sizes = BatchedRuntime(Checkpoint.load("baseline"), "cpu"), []
     encoder = runtime.network("encoder")
