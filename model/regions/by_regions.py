@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from model.regions.observing import Frame, Observation, observe_photo
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat
 from model.regions.teaching import teach
-from model.regions.window import pool
+from model.regions.window import locate, pool
 from model.runtime import Runtime
 from model.shot import Shot
 
@@ -64,7 +65,7 @@ class ByRegions:
 
     def decide(self, prototypes: RegionPrototypes, window: Sequence[Observation]) -> Findings:
         confidence = self._calibrator(pool(window))
-        return Findings(confidence, confidence > 0.5, window[-1].locate, window[-1].cells)
+        return Findings(confidence, confidence > 0.5, partial(locate, window), window[-1].cells)
 
     def maps(self, picture: Picture) -> list[Floats]:
         frame = Frame(Shot(picture), self.networks)

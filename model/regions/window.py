@@ -3,29 +3,36 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
+from model.box import Box
 from model.regions.evidence import FROM_KEYPOINTS, KINDS, Evidence
 from model.regions.observing import Observation
 
-IN_VIEW = 0.8
-"""Of an object's highest search peak in the window."""
+IN_VIEW = 0.77
+"""Of an object's highest search peak in the window, and of its highest cosine."""
 GONE_AFTER = 3
+
+
+def locate(window: Sequence[Observation], index: int) -> Box:
+    """The newest frame's box, or the one from where the object was last seen while it is being let go."""
+    window = _whole(window)
+    recent = zip(reversed(window), _in_view(window)[::-1, index], strict=True)
+    return next((seen for seen, in_view in recent if in_view), window[-1]).locate(index)
 
 
 def pool(window: Sequence[Observation]) -> Evidence:
     """Each object's evidence from the better half of the frames in which it was in view and looked at.
 
-    Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once the
-    search has missed it twice running.
+    Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once three
+    frames running have missed it.
     """
-    window = window[1:] if window[0].before else window  # It rests on a frame that has left the window.
+    window = _whole(window)
     if len(window) == 1:
         return window[0].evidence
     evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))
     cosine, printed = (evidence[..., list(KINDS).index(kind)] for kind in ("cosine", "print"))
-    peaks = np.array([seen.heat.peaks for seen in window])
-    in_view = peaks >= IN_VIEW * peaks.max(0)
-    in_view &= in_view[-GONE_AFTER:].any(0)
+    in_view = _in_view(window)
     usable = in_view & np.array([seen.looked for seen in window])
     usable[-1] |= ~usable.any(0)
     rank = np.argsort(np.argsort(np.where(usable, -cosine, np.inf), 0), 0)
@@ -36,3 +43,19 @@ def pool(window: Sequence[Observation]) -> Evidence:
         clearest = np.where(in_view | usable, printed, -1).argmax(0)
         records[kind] = evidence[clearest, np.arange(len(records)), list(KINDS).index(kind)]
     return records
+
+
+def _whole(window: Sequence[Observation]) -> Sequence[Observation]:
+    """Without a first frame that borrowed the search of one that has left the window."""
+    return window[1:] if window[0].before else window
+
+
+def _in_view(window: Sequence[Observation]) -> NDArray[np.bool_]:
+    """(frames, objects)."""
+    peaks = np.array([seen.heat.peaks for seen in window])
+    cosines = np.array([seen.evidence["cosine"] for seen in window])
+    in_view = peaks >= IN_VIEW * peaks.max(0)
+    for number, seen in enumerate(window):
+        unlooked = in_view[number - 1] if seen.before else True
+        in_view[number] &= np.where(seen.looked, cosines[number] >= IN_VIEW * cosines.max(0), unlooked)
+    return np.asarray(in_view & in_view[-GONE_AFTER:].any(0))

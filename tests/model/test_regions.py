@@ -57,7 +57,9 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
     assert said[True].count(True) >= 5
 
 
-def test_a_hundred_objects_still_find_one_and_say_none_and_deleting_them_undoes_it(default, features, later, wall, data):
+def test_a_hundred_objects_still_find_one_and_say_none_and_deleting_them_undoes_it(
+    default, features, later, wall, data
+):
     photos = sorted((data / "produce").glob("*/a00.jpg"))[:14]
     others = [default.learn([photo(read_photo(path, 640))]).features for path in photos]
     few = default.recognize(default.remember(features[default]), later["cup"][0])
@@ -145,7 +147,7 @@ def spoil(picture, fault):
 
 @pytest.mark.parametrize("fault", ["too_dark", "blurred", "too_small", "cut_off", "nothing_found"])
 def test_each_fault_is_named(default, examples, fault):
-    picture = jpeg.decode(examples("things", "red-cartoon")[0].recording.views[0])
+    picture = jpeg.decode(examples("things", "duck-toy" if fault == "cut_off" else "red-cartoon")[0].recording.views[0])
     learnt = default.learn([photo(spoil(picture, fault))])
     assert codes(learnt) == [fault, "little_variety"]
     assert not learnt.enough

@@ -63,6 +63,15 @@ def test_the_box_follows_the_newest_frame(default, features, later):
     assert np.array(centres) + 32 * np.arange(8) == pytest.approx([centres[0]] * 8, abs=24)
 
 
+@pytest.mark.parametrize("lead", [8, 9])
+def test_an_object_that_is_being_let_go_is_not_pointed_at_elsewhere(default, features, later, queries, lead):
+    table = queries("tabletop", "mustard-bottle")[0][0]
+    answers = stream(default, default.remember(features[default]), later["cup"][:lead] + [table] * 8)
+    place = answers[lead - 1].best.box
+    assert all(place.holds_centre_of(answer.best.box) for answer in answers[lead:] if answer.best)
+    assert answers[-1].best is None
+
+
 def test_several_objects_stay_present_together(default, features, later):
     memory = default.remember(features[default])
     frames = [np.hstack(pair) for pair in zip(later["box"][:16], later["cup"][:16], strict=True)]

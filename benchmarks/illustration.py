@@ -1,0 +1,54 @@
+"""Draws the picture in docs/recognition.md.
+
+python -m benchmarks.illustration DATA docs/images/recognition.jpg
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from model.example import Example
+from model.media import jpeg
+from model.media.reading import read_photo, read_recording
+from model.recognizer import Recognizer
+from model.regions.by_regions import ByRegions
+from model.regions.crops import crop
+from model.regions.masks import segment
+from model.regions.prototypes import RegionPrototypes
+from model.shot import Shot
+
+
+def main(data: Path, out: Path) -> None:
+    recognizer, recording = Recognizer(), read_recording(data / "videos/teach/box/0.mp4")
+    regions, memory = recognizer.pooling, recognizer.remember({"box": recognizer.learn([Example(recording)]).features})
+    assert isinstance(regions, ByRegions) and isinstance(memory.prototypes, RegionPrototypes)
+    views = [jpeg.decode(view) for view in recording.views]
+    with ThreadPoolExecutor(1) as workers:
+        mask = segment([(view, None) for view in views], regions.networks.segmenter, workers)[0][0]
+    scene = read_photo(data / "videos/query/002.jpg", recognizer.photo_side)
+    seen, best = regions.observe(memory.prototypes, Shot(scene), None), recognizer.recognize(memory, scene).best
+    assert best and best.box
+
+    figure = Figure((11, 2.7), layout="constrained")
+    panels = {
+        "Teach: find the object": np.where(mask[..., None] > 127, views[0], views[0] // 4),
+        "Search every cell": seen.heat.maps[0].clip(0.1),
+        "Look again, and match the print": crop(scene, seen.best[0][0].frame),
+        f"Answer: there, {best.confidence:.2f}": scene,
+    }
+    for axes, (title, picture) in zip(figure.subplots(1, 4), panels.items(), strict=True):
+        axes.imshow(picture, cmap="inferno")
+        axes.set_title(title)
+        axes.axis("off")
+    box, (height, width) = best.box, scene.shape[:2]
+    corner, size = (box.x * width, box.y * height), (box.width * width, box.height * height)
+    axes.add_patch(Rectangle(corner, *size, fill=False, color="lime", linewidth=2))
+    figure.savefig(out, dpi=110)
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
