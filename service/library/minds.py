@@ -34,7 +34,7 @@ class Minds:
         self._catalogs = catalogs
         self._features = features
         self._recognizer = recognizer
-        # A thread that runs a network sets it up first and then holds it, which request threads, being many, must not.
+        # Each call at a time costs a compiled copy of the adapter, and request threads are many.
         self._pool = ThreadPoolExecutor(2, "remember")
         self._blank = Mind(NOBODY, {}, recognizer.remember({}))
         self._building = KeyedLocks()

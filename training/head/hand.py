@@ -42,7 +42,8 @@ def main(folder: Path, out: Path) -> None:
         picture = resize(read_photo(path, SEGMENTER_SIDE), SEGMENTER_SIDE, SEGMENTER_SIDE)
         patches.append(unit(regions.networks.segmenter(picture[None])[0, :, :-1]))
         colours.append(chroma(resize(picture, GRID, GRID).reshape(-1, 3)))
-    np.save(out, hand(np.concatenate(patches), (np.abs(np.concatenate(colours) - SKIN) < REACH).all(1)))
+    skin = np.asarray((np.abs(np.concatenate(colours) - SKIN) < REACH).all(1))
+    np.save(out, hand(np.concatenate(patches), skin))
 
 
 if __name__ == "__main__":
