@@ -35,7 +35,8 @@ def framing(box: Box, picture: Picture) -> Floats:
 def crop(picture: Picture, frame: Floats) -> Picture:
     """What lies in `frame`, at the size of a look."""
     side = LOOK_SIDE
-    while side * 1.5 < np.abs(frame[:, :2]).max():  # Warping doesn't average, so it may not shrink by much.
+    # Warping doesn't average, so it may not shrink by much. A chance match of keypoints can ask for any size.
+    while side < 8 * LOOK_SIDE and side * 1.5 < np.abs(frame[:, :2]).max():
         side *= 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(picture, frame / (side, side, 1), (side, side), flags=flags, borderValue=GREY)

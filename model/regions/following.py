@@ -1,7 +1,7 @@
 """A stream's share of the work for one frame.
 
 Every second frame is searched, and its best place looked at. The frames between follow the camera's movement, and
-spend their time on the print and on the other places, in turn. So a frame costs an eighth of what a photo does.
+spend their time on the print and on the other places, in turn.
 """
 
 from dataclasses import replace

@@ -9,6 +9,7 @@ from model.example import Example
 from model.media import jpeg
 from model.media.reading import read_photo
 from model.media.recording import Recording
+from model.regions.crops import crop
 from training.head.flats import make_flats
 
 
@@ -169,3 +170,7 @@ def test_look_alikes_are_named_as_easily_confused(default, features, examples):
 def test_a_plain_object_is_learnt_from_its_best_clips_with_advice(baseline):
     faint = cv2.circle(np.full((240, 320, 3), 150, np.uint8), (160, 120), 60, (170, 170, 170), -1)
     assert "plain" in codes(baseline.learn([Example(Recording.from_frames([faint] * 20))]))
+
+
+def test_a_crop_of_any_size_is_cheap_to_take(wall):
+    assert crop(wall, np.array([[1e6, 0, -5e5], [0, 1e6, -5e5]])).shape == (160, 160, 3)
