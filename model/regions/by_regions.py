@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from functools import partial
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from model.regions.observing import Frame, Observation, observe_photo
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat
 from model.regions.teaching import teach
-from model.regions.window import locate, pool
+from model.regions.window import Window
 from model.runtime import Runtime
 from model.shot import Shot
 
@@ -64,8 +63,9 @@ class ByRegions:
         return search_frame(frame, prototypes, self._frame_area, find)
 
     def decide(self, prototypes: RegionPrototypes, window: Sequence[Observation]) -> Findings:
-        confidence = self._calibrator(pool(window))
-        return Findings(confidence, confidence > 0.5, partial(locate, window), window[-1].cells)
+        recent = Window(window)
+        confidence = self._calibrator(recent.pool())
+        return Findings(confidence, confidence > 0.5, recent.locate, window[-1].cells)
 
     def maps(self, picture: Picture) -> list[Floats]:
         frame = Frame(Shot(picture), self.networks)

@@ -14,40 +14,40 @@ IN_VIEW = 0.77
 GONE_AFTER = 3
 
 
-def locate(window: Sequence[Observation], index: int) -> Box:
-    """The newest frame's box, or the one from where the object was last seen while it is being let go."""
-    window = _whole(window)
-    recent = zip(reversed(window), _in_view(window)[::-1, index], strict=True)
-    return next((seen for seen, in_view in recent if in_view), window[-1]).locate(index)
+class Window:
+    """A stream's last observations, oldest first."""
 
+    def __init__(self, frames: Sequence[Observation]) -> None:
+        # A first frame that borrowed its search rests on one that has left the window.
+        self._frames = frames[1:] if frames[0].before else frames
+        self._in_view = _in_view(self._frames)
 
-def pool(window: Sequence[Observation]) -> Evidence:
-    """Each object's evidence from the better half of the frames in which it was in view and looked at.
+    def locate(self, index: int) -> Box:
+        """The newest frame's box, or the one from where the object was last seen while it is being let go."""
+        recent = zip(reversed(self._frames), self._in_view[::-1, index], strict=True)
+        return next((seen for seen, in_view in recent if in_view), self._frames[-1]).locate(index)
 
-    Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once three
-    frames running have missed it.
-    """
-    window = _whole(window)
-    if len(window) == 1:
-        return window[0].evidence
-    evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))
-    cosine, printed = (evidence[..., list(KINDS).index(kind)] for kind in ("cosine", "print"))
-    in_view = _in_view(window)
-    usable = in_view & np.array([seen.looked for seen in window])
-    usable[-1] |= ~usable.any(0)
-    rank = np.argsort(np.argsort(np.where(usable, -cosine, np.inf), 0), 0)
-    better = (2 * rank < usable.sum(0))[..., None]
-    pooled = ((evidence * better).sum(0) / better.sum(0)).astype(np.float32)
-    records: Evidence = pooled.view(window[0].evidence.dtype)[:, 0]
-    for kind in FROM_KEYPOINTS:  # Only some frames check the print.
-        clearest = np.where(in_view | usable, printed, -1).argmax(0)
-        records[kind] = evidence[clearest, np.arange(len(records)), list(KINDS).index(kind)]
-    return records
+    def pool(self) -> Evidence:
+        """Each object's evidence from the better half of the frames in which it was in view and looked at.
 
-
-def _whole(window: Sequence[Observation]) -> Sequence[Observation]:
-    """Without a first frame that borrowed the search of one that has left the window."""
-    return window[1:] if window[0].before else window
+        Frames from before it came into view don't hold it back, a blurred one doesn't lose it, and it is let go once
+        three frames running have missed it.
+        """
+        window, in_view = self._frames, self._in_view
+        if len(window) == 1:
+            return window[0].evidence
+        evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))
+        cosine, printed = (evidence[..., list(KINDS).index(kind)] for kind in ("cosine", "print"))
+        usable = in_view & np.array([seen.looked for seen in window])
+        usable[-1] |= ~usable.any(0)
+        rank = np.argsort(np.argsort(np.where(usable, -cosine, np.inf), 0), 0)
+        better = (2 * rank < usable.sum(0))[..., None]
+        pooled = ((evidence * better).sum(0) / better.sum(0)).astype(np.float32)
+        records: Evidence = pooled.view(window[0].evidence.dtype)[:, 0]
+        for kind in FROM_KEYPOINTS:  # Only some frames check the print.
+            clearest = np.where(in_view | usable, printed, -1).argmax(0)
+            records[kind] = evidence[clearest, np.arange(len(records)), list(KINDS).index(kind)]
+        return records
 
 
 def _in_view(window: Sequence[Observation]) -> NDArray[np.bool_]:
