@@ -20,14 +20,18 @@ _offsets = (np.arange(LOOK_CELLS) + 0.5) / LOOK_CELLS - 0.5
 CENTRED = np.exp(-(_offsets[:, None] ** 2 + _offsets**2) / (2 * 0.28**2)).ravel().astype(np.float32)
 
 
-def framing(box: Box, picture: Picture) -> Floats:
-    """The (2, 3) affine map from the crop's unit square to the picture's pixels.
+def framed_size(extent: Floats) -> Floats:
+    """The width and height that a look covers around a thing of this extent.
 
     A long thing is stretched part of the way to a square: it gets more cells, and keeps some of its shape.
     """
+    return cast(Floats, np.maximum(extent, np.sqrt(extent * np.sqrt(extent.prod()))) * MARGIN)
+
+
+def framing(box: Box, picture: Picture) -> Floats:
+    """The (2, 3) affine map from the crop's unit square to the picture's pixels."""
     size = np.array(picture.shape[1::-1])
-    extent = np.maximum(size * (box.width, box.height), 1)
-    extent = np.maximum(extent, np.sqrt(extent * np.sqrt(extent.prod()))) * MARGIN
+    extent = framed_size(np.maximum(size * (box.width, box.height), 1))
     centre = size * (box.x + box.width / 2, box.y + box.height / 2)
     return np.column_stack([np.diag(extent), centre - extent / 2]).astype(np.float32)
 

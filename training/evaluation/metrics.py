@@ -70,11 +70,7 @@ def judge(query: Query, answers: Sequence[Answer]) -> Outcome:
     if query.whole:
         parts["frames_to_recognition"] = [right.argmax() / len(right) if right.any() else 1]
     if locates:
-        parts["box_pointed"] = [box is not None and _points_at(box, truth) for box, truth in boxes]
+        parts["box_pointed"] = [box is not None and truth.holds_centre_of(box) for box, truth in boxes]
         parts["box_iou50"] = [box is not None and box.iou(truth) >= 0.5 for box, truth in boxes]
     scores = {name: 100 * float(np.mean(listed)) for name, values in parts.items() if (listed := list(values))}
     return Outcome(query, predictions, scores)
-
-
-def _points_at(box: Box, truth: Box) -> bool:
-    return 0 <= box.x + box.width / 2 - truth.x <= truth.width and 0 <= box.y + box.height / 2 - truth.y <= truth.height

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from model.drawing import paste
 from model.picture import Floats, Picture, resize, shrink
-from model.regions.crops import LOOK_SIDE, MARGIN, coverage
+from model.regions.crops import LOOK_SIDE, coverage, framed_size
 from training.head.things import Materials, colour
 
 SCENE_SIDE = 320
@@ -67,8 +67,7 @@ def lay(canvas: Picture, thing: Picture, corners: Floats) -> Picture:
 def close_up(materials: Materials, thing: Picture, draw: Generator) -> tuple[Picture, Floats]:
     """As a second look sees it, through a box that is a little off. Also its share of each cell."""
     corners = askew(thing, draw, draw.normal(0, 0.28))
-    extent = np.ptp(corners, axis=0)
-    extent = np.maximum(extent, np.sqrt(extent * np.sqrt(extent.prod()))) * MARGIN * np.exp(draw.normal(-0.03, 0.15, 2))
+    extent = framed_size(np.ptp(corners, axis=0)) * np.exp(draw.normal(-0.03, 0.15, 2))
     canvas = ground(materials, draw, LOOK_SIDE)
     mask = lay(canvas, thing, (corners / extent + 0.5 + draw.normal(0, 0.05, 2)) * LOOK_SIDE)
     if draw.random() < 0.2:
