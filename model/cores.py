@@ -3,10 +3,17 @@
 import os
 import sys
 import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from loky import cpu_count
 
-BACKGROUND_NICENESS = 15
+PHOTO_NICENESS, TEACHING_NICENESS = 5, 15
+"""Streams go first. Someone is waiting for a photo's answer, even under overload."""
+
+Spread = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""`map`, or an executor's."""
 
 
 def cores() -> int:
@@ -14,7 +21,11 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def give_way(niceness: int = BACKGROUND_NICENESS) -> None:
+def background_pool(name: str, size: int, niceness: int = PHOTO_NICENESS) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(size, name, _give_way, (niceness,))
+
+
+def _give_way(niceness: int) -> None:
     """Let other threads go first. Only Linux has a priority for each thread."""
     if sys.platform == "linux":
         thread = threading.get_native_id()

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from model.box import WHOLE, Box
 from model.picture import Floats
-from model.pooling import Findings, Tensors
+from model.pooling import Findings
 from model.similarity import unit
+from model.tensors import Tensors
 
 SAME_SCENE = 0.8
 SAME_CELL = 0.76
@@ -51,7 +52,7 @@ class Ruling:
 
     @property
     def nbytes(self) -> int:
-        return sum(cells.nbytes for cells in self.maps) + self.scenes.nbytes
+        return self.scenes.nbytes
 
     def carry_over(self, cells: Floats) -> tuple[NDArray[np.bool_], float]:
         """Which of `cells` show what the ruling is about, and what share of it they make up."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +11,7 @@ from model.box import Box
 from model.example import Example, Lesson
 from model.picture import Floats, Picture
 from model.shot import Shot
-
-Tensors = dict[str, NDArray[Any]]
+from model.tensors import Tensors
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,8 @@ class Findings:
 
 class Prototypes(Protocol):
     @property
-    def nbytes(self) -> int: ...
+    def nbytes(self) -> int:
+        """Beyond the objects' own tensors, which it may refer to."""
 
     @property
     def confusable(self) -> Mapping[int, int]: ...
@@ -60,11 +60,10 @@ class Pooling(Protocol[P, Seen]):
     def observe(self, prototypes: P, shot: Shot, find: int | None) -> Seen:
         """A photo. `find` is the object being sought."""
 
-    def follow(self, prototypes: P, shot: Shot, find: int | None, turn: int, previous: Seen | None) -> Seen:
-        """A stream's frame. `turn` counts them."""
+    def follow(self, prototypes: P, shot: Shot, find: int | None, before: Seen | None) -> Seen:
+        """A stream's frame, with what is kept of the earlier ones in its causal window."""
 
-    def decide(self, prototypes: P, window: Sequence[Seen]) -> Findings:
-        """`window` is oldest first."""
+    def decide(self, prototypes: P, seen: Seen) -> Findings: ...
 
     def maps(self, picture: Picture) -> list[Floats]:
         """Each form that `Findings.cells` can take for this picture."""

@@ -1,9 +1,7 @@
 """Teaching and recognising, as the service and the evaluator call them."""
 
 import hashlib
-from collections import deque
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,13 +10,12 @@ from typing import Any
 import cv2
 import numpy as np
 from platformdirs import user_cache_path
-from safetensors.numpy import load, save
 from threadpoolctl import threadpool_limits
 
 from model import advice, corrections
 from model.answer import Answer, Candidate
 from model.checkpoint import Checkpoint
-from model.cores import cores, give_way
+from model.cores import TEACHING_NICENESS, background_pool, cores
 from model.corrections import Ruling, overrule
 from model.errors import CheckpointError
 from model.example import Correction, Example, Learnt
@@ -28,9 +25,10 @@ from model.pooling import Findings, Pooling, Prototypes
 from model.regions.by_regions import ByRegions
 from model.runtime import Device, Observed, OnPass, open_runtime
 from model.shot import Shot
+from model.tensors import pack, unpack
 from model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 1
+FEATURES_VERSION = 2
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""
@@ -49,13 +47,14 @@ class Memory:
 
     @property
     def nbytes(self) -> int:
+        """Beyond the features that it was made from, which it may refer to."""
         return sum(part.nbytes for part in (self.prototypes, *self.rulings) if part)
 
 
 class Recognizer:
     """Holds no user's state. Every method blocks and may be called from any thread.
 
-    A frame is worked on by the calling thread alone. Teaching spreads over threads that give way to frames.
+    A stream's frame is worked on by the calling thread alone. Photos and teaching spread over threads that give way.
     """
 
     def __init__(
@@ -79,7 +78,7 @@ class Recognizer:
         self.fingerprint = f"{FEATURES_VERSION}-{loaded.digest()}"
         runtime = open_runtime(loaded, device, (cache_dir or user_cache_path("whatsit")) / self.fingerprint)
         runtime = Observed(runtime, on_pass) if on_pass else runtime
-        workers = ThreadPoolExecutor(min(cores(), MOST_TEACHING_THREADS), "teach", give_way)
+        workers = background_pool("teach", min(cores(), MOST_TEACHING_THREADS), TEACHING_NICENESS)
         kind = ByRegions if description.regions else WholeFrame
         self.pooling: Pooling[Any, Any] = kind(loaded, runtime, workers)
         self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
@@ -95,22 +94,21 @@ class Recognizer:
         lessons = tuple(taught.lessons[place] for place in np.argsort(order))
         varied = taught.variety >= ENOUGH_VARIETY
         enough = varied and any(not lesson.advice for lesson in lessons)
-        tensors = {name: np.ascontiguousarray(tensor) for name, tensor in taught.tensors.items()}
-        return Learnt(save(tensors), lessons, enough, () if varied else (advice.LITTLE_VARIETY,))
+        return Learnt(pack(taught.tensors), lessons, enough, () if varied else (advice.LITTLE_VARIETY,))
 
     def learn_correction(self, example: Example) -> bytes:
-        return save(corrections.to_tensors(self.pooling.maps(jpeg.decode(example.recording.views[0])), example.box))
+        return pack(corrections.to_tensors(self.pooling.maps(jpeg.decode(example.recording.views[0])), example.box))
 
     def remember(self, objects: Mapping[str, bytes], corrections: Sequence[Correction] = ()) -> Memory:
         """`objects` maps an id to `Learnt.features`. Of two corrections of one picture, the later holds."""
         if not objects:
             return Memory()
         ids = tuple(sorted(objects, key=lambda id_: (objects[id_], id_)))  # By content, so that ids change no answer.
-        prototypes = self.pooling.adapt([load(objects[id_]) for id_ in ids])
+        prototypes = self.pooling.adapt([unpack(objects[id_]) for id_ in ids])
         indices: dict[str | None, int | None] = {None: None, **{id_: index for index, id_ in enumerate(ids)}}
         locate = partial(self.pooling.locate, prototypes)
         rulings = tuple(
-            Ruling.from_tensors(indices[correction.object_id], load(correction.features), locate)
+            Ruling.from_tensors(indices[correction.object_id], unpack(correction.features), locate)
             for correction in corrections
             if correction.object_id in indices
         )
@@ -122,24 +120,22 @@ class Recognizer:
         if not memory.ids:
             return Answer((), shot.advice)
         seen = self.pooling.observe(memory.prototypes, shot, _index(memory, find))
-        return _answer(memory, self.pooling.decide(memory.prototypes, [seen]), shot, top, find)
+        return _answer(memory, self.pooling.decide(memory.prototypes, seen), shot, top, find)
 
     def watch(self) -> "Watcher":
-        return Watcher(self.pooling, self.description.clip_length)
+        return Watcher(self.pooling)
 
 
 class Watcher:
     """One stream's causal window. Nothing older than it has a say, and it starts afresh when the objects change."""
 
-    def __init__(self, pooling: Pooling[Any, Any], length: int) -> None:
+    def __init__(self, pooling: Pooling[Any, Any]) -> None:
         self._pooling = pooling
-        self._window: deque[object] = deque(maxlen=length)
+        self._seen: object = None
         self._ids: tuple[str, ...] = ()
-        self._turn = 0
 
     def reset(self) -> None:
-        self._window.clear()
-        self._turn = 0
+        self._seen = None
 
     def see(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
         if memory.ids != self._ids:
@@ -148,10 +144,8 @@ class Watcher:
         shot = Shot(picture)
         if not memory.ids:
             return Answer((), shot.advice)
-        previous = self._window[-1] if self._window and self._window.maxlen != 1 else None
-        self._window.append(self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._turn, previous))
-        self._turn += 1
-        return _answer(memory, self._pooling.decide(memory.prototypes, list(self._window)), shot, top, find)
+        self._seen = self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._seen)
+        return _answer(memory, self._pooling.decide(memory.prototypes, self._seen), shot, top, find)
 
 
 def _identity(example: Example) -> tuple[bytes, str]:

@@ -12,10 +12,11 @@ from model.example import Example, Lesson
 from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize
-from model.pooling import Findings, Taught, Tensors
+from model.pooling import Findings, Taught
 from model.runtime import Runtime
 from model.shot import Shot, recording_advice
 from model.similarity import cosine, logits, nearest_others, unit
+from model.tensors import Tensors
 
 CONFUSABLE = 0.9
 
@@ -37,7 +38,7 @@ class WholeFrame:
         self._workers = workers
         side = description.input_size
         self.frame_side = self.photo_side = side * 10 // 7  # For 224 px, a quarter of a 720p frame: JPEG's cheap size.
-        self._encoder = runtime.network("encoder", (side, side, 3))
+        self._encoder = runtime.network("encoder", [(side, side, 3)])
         self._adapter = runtime.network("adapter") if description.adapter == "feat" else None
 
     def warm(self) -> None:
@@ -62,16 +63,16 @@ class WholeFrame:
         return FramePrototypes(adapted, nearest_others(cosine(raw, raw), CONFUSABLE))
 
     def observe(self, prototypes: FramePrototypes, shot: Shot, find: int | None) -> Floats:
-        return self._encode(shot.picture)
+        """The window's features, oldest first. The first frame fills it."""
+        return self._encode(shot.picture)[None].repeat(self._description.clip_length, 0)
 
-    def follow(
-        self, prototypes: FramePrototypes, shot: Shot, find: int | None, turn: int, previous: Floats | None
-    ) -> Floats:
-        return self._encode(shot.picture)
+    def follow(self, prototypes: FramePrototypes, shot: Shot, find: int | None, before: Floats | None) -> Floats:
+        if before is None:
+            return self.observe(prototypes, shot, find)
+        return np.concatenate([before[1:], self._encode(shot.picture)[None]])
 
-    def decide(self, prototypes: FramePrototypes, window: Sequence[Floats]) -> Findings:
-        padded = [window[0]] * (self._description.clip_length - len(window)) + list(window)
-        scores = logits(np.mean(padded, 0)[None], prototypes.adapted, self._description)[0]
+    def decide(self, prototypes: FramePrototypes, window: Floats) -> Findings:
+        scores = logits(window.mean(0)[None], prototypes.adapted, self._description)[0]
         chances = np.exp(scores - scores.max())
         present = np.arange(len(scores)) == scores.argmax()
         return Findings(chances / chances.sum(), present, lambda _: None, unit(window[-1])[None, None])

@@ -43,7 +43,7 @@ class Settings(BaseSettings):
     """How many stream frames are worked on at once, and so the largest batch on a GPU. If unset, one a core."""
     decoders: PositiveInt | None = None
     """How many processes decode uploads. If unset, one a core, from 2 to 4."""
-    cache_mb: PositiveInt = 200
+    cache_mb: PositiveInt = 80
     """Memory for the users who were served last."""
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"

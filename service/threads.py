@@ -1,4 +1,4 @@
-"""Thread pools at two priorities, and a lock for each key."""
+"""A pool of warm threads, and a lock for each key."""
 
 import threading
 from collections.abc import Callable, Hashable
@@ -6,16 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from typing import Any
 from weakref import WeakValueDictionary
-
-from model.cores import give_way
-
-PHOTO_NICENESS = 5
-"""Less than that of the model's own teaching threads: someone is waiting for a photo's answer, even under overload."""
-
-
-def background_pool(name: str, size: int) -> ThreadPoolExecutor:
-    """Threads that give way to streams."""
-    return ThreadPoolExecutor(size, name, give_way, (PHOTO_NICENESS,))
 
 
 def warm_pool(name: str, size: int, warm: Callable[[], None]) -> ThreadPoolExecutor:

@@ -1,6 +1,7 @@
 """A feature for each 16-pixel cell of a picture, from several depths of EfficientNet-B0."""
 
 import torch
+from timm.layers import Conv2dSame
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -8,6 +9,19 @@ from model.networks.encoder import Normalise, create_backbone
 
 FINE_WIDTHS = (240, 240, 112)
 COARSE_WIDTHS = (672, 1280)
+
+
+class EvenlyPadded(nn.Module):
+    """A convolution of stride 2 with TensorFlow's padding, which for even sides is constant and so needs no copy."""
+
+    def __init__(self, convolution: Conv2dSame) -> None:
+        super().__init__()
+        self.weight, self.groups = convolution.weight, convolution.groups
+        total = convolution.kernel_size[0] - 2
+        self.padding = (total // 2, total - total // 2) * 2
+
+    def forward(self, x: Tensor) -> Tensor:
+        return functional.conv2d(functional.pad(x, self.padding), self.weight, stride=2, groups=self.groups)
 
 
 class Taps(nn.Module):
@@ -21,9 +35,12 @@ class Taps(nn.Module):
         super().__init__()
         self.normalise = Normalise()
         self.backbone = create_backbone(backbone)
+        for name, module in list(self.backbone.named_modules()):
+            if isinstance(module, Conv2dSame):
+                self.backbone.set_submodule(name, EvenlyPadded(module))
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        """Bytes (n, height, width, 3) -> (n, height / 16, width / 16, 592), (n, height / 32, width / 32, 1952)."""
+        """Bytes (n, 32 rows, 32 columns, 3) -> (n, 2 rows, 2 columns, 592), (n, rows, columns, 1952)."""
         net = self.backbone
         x = net.bn1(net.conv_stem(self.normalise(pictures)))
         inner, outer = [], []

@@ -7,21 +7,26 @@ import numpy as np
 
 from model.box import Box
 from model.checkpoint import Checkpoint
+from model.cores import background_pool, cores
 from model.errors import CheckpointError
 from model.example import Example
 from model.picture import Floats, Picture
-from model.pooling import Findings, Taught, Tensors
+from model.pooling import Findings, Taught
 from model.regions.calibrator import Calibrator
-from model.regions.crops import LOOK_SIDE
-from model.regions.following import follow_frame, search_frame
+from model.regions.crops import LOOK_SIDE, fit
+from model.regions.following import Trail, follow
 from model.regions.networks import Networks
-from model.regions.observing import Frame, Observation, observe_photo
+from model.regions.observing import Frame, observe_photo
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat
 from model.regions.teaching import teach
 from model.regions.window import Window
 from model.runtime import Runtime
 from model.shot import Shot
+from model.tensors import Tensors
+
+CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480))
+"""The height and width of 16:9 and 4:3 frames, lying and standing."""
 
 
 class ByRegions:
@@ -34,15 +39,17 @@ class ByRegions:
         if "writing" not in checkpoint.tensors:
             raise CheckpointError("bad_checkpoint", "The checkpoint lacks the tensor named writing.")
         self._workers, self._writing = workers, checkpoint.tensors["writing"].astype(np.float32)
+        self._helpers = background_pool("look", cores())
         self._calibrator = Calibrator(description.regions.calibrator)
-        self.networks = Networks.open(description, runtime)
         area = description.input_size**2
         self.photo_areas = area * 3 // 2, area // 5
         """The smaller is for things that fill the picture."""
         self._frame_area = area * 4 // 7
+        usual = [fit(np.zeros((*camera, 3), np.uint8), self._frame_area).shape for camera in CAMERAS]
+        self.networks = Networks.open(description, runtime, usual)
 
     def warm(self) -> None:
-        Frame(Shot(np.zeros((360, 640, 3), np.uint8)), self.networks).cells(self._frame_area)
+        Frame(Shot(np.zeros((*CAMERAS[0], 3), np.uint8)), self.networks).cells(self._frame_area)
         self.networks.look([np.zeros((LOOK_SIDE, LOOK_SIDE, 3), np.uint8)])
 
     def learn(self, examples: Sequence[Example]) -> Taught:
@@ -51,21 +58,19 @@ class ByRegions:
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks.adapter, self._writing)
 
-    def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Observation:
-        return observe_photo(Frame(shot, self.networks), prototypes, self.photo_areas, find)
-
-    def follow(
-        self, prototypes: RegionPrototypes, shot: Shot, find: int | None, turn: int, previous: Observation | None
-    ) -> Observation:
+    def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Trail:
         frame = Frame(shot, self.networks)
-        if previous and turn % 2:
-            return follow_frame(frame, prototypes, previous, turn // 2)
-        return search_frame(frame, prototypes, self._frame_area, find)
+        seen = observe_photo(frame, prototypes, self.photo_areas, find, self._helpers.map)
+        return Trail((seen,), frame.cells(self.photo_areas[0]), shot.grey)
 
-    def decide(self, prototypes: RegionPrototypes, window: Sequence[Observation]) -> Findings:
-        recent = Window(window)
+    def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Trail | None) -> Trail:
+        frame = Frame(shot, self.networks)
+        return follow(before, frame, prototypes, self._frame_area, find, self._description.clip_length)
+
+    def decide(self, prototypes: RegionPrototypes, seen: Trail) -> Findings:
+        recent = Window(seen.window)
         confidence = self._calibrator(recent.pool())
-        return Findings(confidence, confidence > 0.5, recent.locate, window[-1].cells)
+        return Findings(confidence, confidence > 0.5, recent.locate, seen.cells)
 
     def maps(self, picture: Picture) -> list[Floats]:
         frame = Frame(Shot(picture), self.networks)

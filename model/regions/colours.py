@@ -10,8 +10,8 @@ from model.regions.crops import LOOK_CELLS
 BINS = 8
 SIDE = 4 * LOOK_CELLS
 _CELL_OF_PIXEL = np.arange(LOOK_CELLS**2).reshape(LOOK_CELLS, -1).repeat(4, 0).repeat(4, 1).ravel()
-_ALONG = np.eye(BINS) + 0.35 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))
-_BLEED = np.kron(np.kron(_ALONG, _ALONG), _ALONG).astype(np.float32)
+_BLEED = (np.eye(BINS) + 0.35 * (np.eye(BINS, k=1) + np.eye(BINS, k=-1))).astype(np.float32)
+_BLEED_TWICE = np.kron(_BLEED, _BLEED)
 
 
 def chroma(pixels: Picture) -> Floats:
@@ -29,5 +29,5 @@ def palettes(look: Picture, weights: Floats) -> Floats:
     relative = brightness - (spread @ brightness / spread.sum(1))[:, None]
     bins = hue_bins + (1.5 * relative + 3.5).round().clip(0, BINS - 1) + BINS**3 * np.arange(len(weights))[:, None]
     counts = np.bincount(bins.ravel().astype(np.intp), spread.ravel(), BINS**3 * len(weights)).astype(np.float32)
-    smoothed = counts.reshape(len(weights), -1) @ _BLEED
+    smoothed = (_BLEED @ counts.reshape(-1, BINS, BINS**2) @ _BLEED_TWICE).reshape(len(weights), -1)
     return cast(Floats, np.sqrt(smoothed / smoothed.sum(1, keepdims=True)))

@@ -1,7 +1,6 @@
 """What one picture's looks and matches say of each object, as a few numbers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import astuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,13 +60,15 @@ def gather(
     evidence["lead"][seen] = np.minimum(merit - np.maximum((rivals * merit).max(1), 0.2), 0.25)
     evidence["rival_print"][seen] = (rivals * own["print"]).max(1)
     evidence["kin_here"][seen] = (same * (own["cosine"] > 0.5) * prototypes.twins[seen]).max(1)
+    allowance = np.interp(focus, *BLUR_ALLOWANCE)
     for kind in ("cosine", "nearest", "whitened"):
-        evidence[kind] *= np.interp(focus, *BLUR_ALLOWANCE)
+        evidence[kind] *= allowance
     return evidence
 
 
 def _same_place(looks: Sequence[Look]) -> NDArray[np.bool_]:
-    corner, size = np.split(np.array([astuple(look.box) for look in looks]), 2, 1)
+    boxes = np.array([(look.box.x, look.box.y, look.box.width, look.box.height) for look in looks])
+    corner, size = boxes[:, :2], boxes[:, 2:]
     far = corner + size
     shared = (np.minimum(far[:, None], far) - np.maximum(corner[:, None], corner)).clip(0).prod(-1)
     return np.asarray(shared > SAME_PLACE * np.minimum(size.prod(1)[:, None], size.prod(1)))

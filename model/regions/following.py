@@ -4,13 +4,13 @@ Every second frame is searched, and its best place looked at. The frames between
 spend their time on the print and on the other places, in turn.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from model.box import WHOLE
-from model.picture import Picture, shrink
+from model.picture import Floats, Picture, shrink
 from model.regions.observing import SMALL, Frame, Observation, examine, match_prints
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat, claimants, distinct, propose
@@ -21,15 +21,35 @@ WORTH_READING = 0.4
 """The cosine of a look from which the next frame checks the print there."""
 
 
-def search_frame(frame: Frame, prototypes: RegionPrototypes, area: int, find: int | None) -> Observation:
-    heat = Heat.of(frame.cells(area), prototypes.search)
-    proposals = propose([heat], 6, find)
-    return examine(frame, prototypes, frame.cells(area), heat, proposals, proposals[:1], {}, 0)
+@dataclass(frozen=True)
+class Trail:
+    """What a stream keeps from frame to frame. A photo is a trail of one."""
+
+    window: tuple[Observation, ...]
+    """Oldest first."""
+    cells: Floats
+    """Of the last search."""
+    grey: Picture
+    count: int = 1
 
 
-def follow_frame(frame: Frame, prototypes: RegionPrototypes, searched: Observation, turn: int) -> Observation:
-    """`searched` is the frame before. `turn` counts the frames that followed one."""
-    shift = _movement(searched.grey, frame.shot.grey)
+def follow(
+    trail: Trail | None, frame: Frame, prototypes: RegionPrototypes, area: int, find: int | None, length: int
+) -> Trail:
+    """`length` is the window's."""
+    if trail and trail.count % 2 and length > 1:
+        seen, cells = _between(frame, prototypes, trail), trail.cells
+    else:
+        heat = Heat.of(cells := frame.cells(area), prototypes.search)
+        proposals = propose([heat], 6, find)
+        seen = examine(frame, prototypes, heat, proposals, proposals[:1], {}, 0)
+    window, count = (trail.window, trail.count) if trail else ((), 0)
+    return Trail((*window, seen)[-length:], cells, frame.shot.grey, count + 1)
+
+
+def _between(frame: Frame, prototypes: RegionPrototypes, trail: Trail) -> Observation:
+    searched, turn = trail.window[-1], trail.count // 2
+    shift = _movement(trail.grey, frame.shot.grey)
     proposals = [replace(proposal, box=proposal.box.moved(*shift)) for proposal in searched.proposals]
     best, *others = distinct(proposals)
     others = sorted((one for one in others[:OTHER_PLACES] if one.peak > PROMISING), key=lambda one: one.index)
@@ -38,7 +58,7 @@ def follow_frame(frame: Frame, prototypes: RegionPrototypes, searched: Observati
     if turn % 2 == 0 and searched.evidence["cosine"].max() > WORTH_READING:
         region, side = (best.box.grown(0.2), 192) if best.box.side < SMALL else (WHOLE, 320)
         matches = match_prints(frame.keypoints(region, side), prototypes, claimants(best, proposals))
-    seen = examine(frame, prototypes, searched.cells, searched.heat, proposals, places or [best], matches, 1)
+    seen = examine(frame, prototypes, searched.heat, proposals, places or [best], matches, 1)
     return replace(seen, before=searched, shift=shift)
 
 

@@ -37,29 +37,25 @@ class Look:
 
 
 def look_at(
-    picture: Picture,
-    regions: Sequence[tuple[Box, Floats, int]],
-    prototypes: RegionPrototypes,
-    networks: Networks,
-) -> list[Look]:
-    """Each region is a box, its framing, and the object that it was proposed for."""
-    crops = [crop(picture, frame) for _, frame, _ in regions]
-    looks = []
-    for (box, frame, proposer), pixels, searched, cells in zip(regions, crops, *networks.look(crops), strict=True):
-        rough = (prototypes.looks @ (CENTRED @ cells)).max(1)
-        rough[proposer] = np.inf
-        objects = np.argsort(-rough)[:SHORTLIST]
-        heat = Heat.of(searched.reshape(LOOK_CELLS, LOOK_CELLS, -1), prototypes.search[:, objects])
-        # Each object is compared with the cells that are like it, so that what hides it or lies beside it is left out.
-        inside = 1 / (1 + np.exp(-14 * (heat.maps.reshape(len(objects), -1) - 0.55 * heat.peaks[:, None])))
-        features = unit(pooling(inside) @ cells)
-        cosine = _best_turn(prototypes.looks[objects], features)
-        whitened = _best_turn(prototypes.whitened[objects], unit(features @ prototypes.whitening))
-        seen = palettes(pixels, (inside**2 + 1e-4) * CENTRED)
-        colour = np.array([(prototypes.palettes[i] @ one).max() for i, one in zip(objects, seen, strict=True)])
-        nearest = np.array([(prototypes.views[i] @ one).max() for i, one in zip(objects, features, strict=True)])
-        looks.append(Look(box, frame, objects, heat, cosine, np.maximum(nearest, cosine - 0.05), whitened, colour))
-    return looks
+    picture: Picture, prototypes: RegionPrototypes, networks: Networks, region: tuple[Box, Floats, int]
+) -> Look:
+    """A region is a box, its framing, and the object that it was proposed for."""
+    box, frame, proposer = region
+    pixels = crop(picture, frame)
+    (searched,), (cells,) = networks.look([pixels])
+    rough = (prototypes.looks @ (CENTRED @ cells)).max(1)
+    rough[proposer] = np.inf
+    objects = np.argsort(-rough)[:SHORTLIST]
+    heat = Heat.of(searched.reshape(LOOK_CELLS, LOOK_CELLS, -1), prototypes.search[:, objects])
+    # Each object is compared with the cells that are like it, so that what hides it or lies beside it is left out.
+    inside = 1 / (1 + np.exp(-14 * (heat.maps.reshape(len(objects), -1) - 0.55 * heat.peaks[:, None])))
+    features = unit(pooling(inside) @ cells)
+    cosine = _best_turn(prototypes.looks[objects], features)
+    whitened = _best_turn(prototypes.whitened[objects], unit(features @ prototypes.whitening))
+    seen = palettes(pixels, (inside**2 + 1e-4) * CENTRED)
+    colour = np.array([(prototypes.palettes[i] @ one).max() for i, one in zip(objects, seen, strict=True)])
+    nearest = np.array([(prototypes.views[i] @ one).max() for i, one in zip(objects, features, strict=True)])
+    return Look(box, frame, objects, heat, cosine, np.maximum(nearest, cosine - 0.05), whitened, colour)
 
 
 def _best_turn(prototypes: Floats, features: Floats) -> Floats:

@@ -101,8 +101,12 @@ def find_object(patches: Floats, boxes: Sequence[Box | None]) -> tuple[Floats, F
     allowed &= ~_hands(features) | np.array([[box is not None] for box in boxes])
     aim = np.array([_inside(box.grown(-0.2)) + 0.5 if box else CENTRE for box in boxes]) * allowed
     prior = _scaled((attention + 0.15) * inland * aim)
-    for _ in range(2 if len(patches) > 1 else 0):
-        prior = _scaled(np.sqrt(prior * _scaled(smooth(_recurrence(centred, prior, boxes)))) * aim**0.25)
+    echoes = _echoes(centred, boxes)
+    for _ in range(2 if echoes else 0):
+        votes = np.zeros_like(prior)
+        for view, other, likeness, nearest in echoes:
+            votes[view] += likeness * prior[other][nearest]
+        prior = _scaled(np.sqrt(prior * _scaled(smooth(votes))) * aim**0.25)
 
     positive = (prior > 0.55).astype(np.float32)
     negative = (prior < 0.2) * (1 - 0.75 * CENTRE**0.5) * (1.05 - inland) + BORDER * (prior < 0.3) + ~allowed
@@ -178,16 +182,20 @@ def _inside(box: Box) -> NDArray[np.bool_]:
     return grid.ravel()
 
 
-def _recurrence(features: Floats, prior: Floats, boxes: Sequence[Box | None]) -> Floats:
-    """How well each patch matches a likely patch of other views. Views with the user's own box are trusted most."""
+def _echoes(features: Floats, boxes: Sequence[Box | None]) -> list[tuple[int, int, Floats, NDArray[np.intp]]]:
+    """A view, another, and each patch's cosine with its nearest there. Views with the user's box are trusted most."""
     trusted = [number for number, box in enumerate(boxes) if box]
-    votes = np.zeros_like(prior)
+    similarities: dict[tuple[int, int], Floats] = {}
+    echoes = []
     for view in range(len(features)):
         following = [(view + step) % len(features) for step in range(1, len(features))]
         for other in ([number for number in following if number in trusted] or following)[:NEIGHBOURS]:
-            similarity = features[view] @ features[other].T
-            votes[view] += similarity.max(1).clip(0) * prior[other][similarity.argmax(1)]
-    return votes
+            if (other, view) in similarities:
+                similarity = similarities.pop((other, view)).T
+            else:
+                similarity = similarities[view, other] = features[view] @ features[other].T
+            echoes.append((view, other, similarity.max(1).clip(0), similarity.argmax(1)))
+    return echoes
 
 
 def _discriminate(features: Floats, positive: Floats, negative: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The networks that pooling by regions runs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,7 +10,7 @@ from model.checkpoint import Description
 from model.picture import Floats, Picture
 from model.regions.crops import LOOK_SIDE
 from model.regions.masks import SEGMENTER_SIDE
-from model.runtime import Network, Runtime
+from model.runtime import Network, Runtime, Shape
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,13 @@ class Networks:
     search_width: int
 
     @classmethod
-    def open(cls, description: Description, runtime: Runtime) -> Self:
+    def open(cls, description: Description, runtime: Runtime, frames: Collection[Shape]) -> Self:
+        """`frames` are the shapes that a stream's search usually has."""
         assert description.regions
         return cls(
-            runtime.network("search"),
-            runtime.network("look", (LOOK_SIDE, LOOK_SIDE, 3)),
-            runtime.network("segmenter", (SEGMENTER_SIDE, SEGMENTER_SIDE, 3)),
+            runtime.network("search", frames),
+            runtime.network("look", [(LOOK_SIDE, LOOK_SIDE, 3)]),
+            runtime.network("segmenter", [(SEGMENTER_SIDE, SEGMENTER_SIDE, 3)]),
             runtime.network("adapter") if description.adapter == "feat" else None,
             description.regions.search_width,
         )

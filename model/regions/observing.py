@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from operator import call
 
 import numpy as np
 from numpy.typing import NDArray
 
 from model.box import WHOLE, Box
-from model.picture import Floats, Picture
+from model.cores import Spread
+from model.picture import Floats
 from model.regions.crops import MARGIN, fit, framing, uncrop
 from model.regions.evidence import Evidence, best_looks, gather
 from model.regions.looks import Look, look_at
@@ -53,9 +56,7 @@ class Observation:
     best: dict[int, tuple[Look, int]]
     proposals: Sequence[Proposal]
     heat: Heat
-    cells: Floats
     size: tuple[int, ...]
-    grey: Picture
     before: "Observation | None" = None
     """In a stream, the frame whose search this one borrowed, and how far the scene has moved since."""
     shift: tuple[float, float] = (0, 0)
@@ -69,20 +70,27 @@ class Observation:
         return look.locate(rank, self.size)
 
 
-def observe_photo(frame: Frame, prototypes: RegionPrototypes, areas: Sequence[int], find: int | None) -> Observation:
-    heats = [Heat.of(frame.cells(area), prototypes.search) for area in areas]
+def observe_photo(
+    frame: Frame, prototypes: RegionPrototypes, areas: Sequence[int], find: int | None, spread: Spread = map
+) -> Observation:
+    searches = (partial(frame.cells, area) for area in areas)
+    *maps, whole = spread(call, [*searches, partial(frame.keypoints, WHOLE, 384)])
+    heats = [Heat.of(cells, prototypes.search) for cells in maps]
     proposals = propose(heats, 20, find)
     places = distinct(proposals)[:12]
     places = places[:4] + [place for place in places[4:] if place.peak > PROMISING]
 
+    def read(place: Proposal) -> dict[int, Match]:
+        return match_prints(frame.keypoints(place.box.grown(0.2), 224), prototypes, claimants(place, proposals))
+
     ranked = np.argsort(-np.max([heat.peaks for heat in heats], 0))
-    affordable = ranked[np.cumsum(prototypes.keypoints[ranked]) <= KEYPOINT_BUDGET]
-    matches = match_prints(frame.keypoints(WHOLE, 384), prototypes, affordable.tolist())
+    affordable = ranked[np.cumsum(prototypes.keypoints[ranked]) <= KEYPOINT_BUDGET].tolist()
     small = [place for place in places if place.box.side < SMALL and (place is places[0] or place.peak > PROMISING)]
-    for place in small[:8]:
-        closer = match_prints(frame.keypoints(place.box.grown(0.2), 224), prototypes, claimants(place, proposals))
-        matches |= {i: one for i, one in closer.items() if i not in matches or one.inliers > matches[i].inliers}
-    return examine(frame, prototypes, frame.cells(areas[0]), heats[0], proposals, places, matches, 4, again=3)
+    readings = [partial(match_prints, whole, prototypes, [index]) for index in affordable]
+    matches: dict[int, Match] = {}
+    for found in spread(call, readings + [partial(read, place) for place in small[:8]]):
+        matches |= {i: one for i, one in found.items() if i not in matches or one.inliers > matches[i].inliers}
+    return examine(frame, prototypes, heats[0], proposals, places, matches, 4, 3, spread)
 
 
 def match_prints(keypoints: Keypoints, prototypes: RegionPrototypes, objects: Sequence[int]) -> dict[int, Match]:
@@ -92,13 +100,13 @@ def match_prints(keypoints: Keypoints, prototypes: RegionPrototypes, objects: Se
 def examine(
     frame: Frame,
     prototypes: RegionPrototypes,
-    cells: Floats,
     heat: Heat,
     proposals: Sequence[Proposal],
     places: Sequence[Proposal],
     matches: dict[int, Match],
     aligned: int,
     again: int = 0,
+    spread: Spread = map,
 ) -> Observation:
     """Look at `places`, at the best `aligned` matches, and `again` at the best objects whose box then changed."""
     picture, size = frame.shot.picture, frame.shot.picture.shape[1::-1]
@@ -106,11 +114,12 @@ def examine(
     for index in sorted(matches, key=lambda index: -matches[index].inliers)[:aligned]:
         if matches[index].inliers >= ALIGNED:
             regions.append((uncrop(IN_CROP, matches[index].frame, size), matches[index].frame, index))
-    looks = look_at(picture, regions, prototypes, frame.networks)
+    look_there = partial(look_at, picture, prototypes, frame.networks)
+    looks = list(spread(look_there, regions))
     leaders = sorted(best_looks(looks).items(), key=lambda item: -item[1][0].cosine[item[1][1]])[:again]
     closer = [(look.locate(rank, size), look.box, index) for index, (look, rank) in leaders]
     regions = [(box, framing(box, picture), index) for box, old, index in closer if box.iou(old) < 0.65]
-    looks += look_at(picture, regions, prototypes, frame.networks) if regions else []
+    looks += spread(look_there, regions)
 
     best = best_looks(looks)
     looked = np.zeros(len(prototypes.looks), bool)
@@ -118,4 +127,4 @@ def examine(
         own = any(one.index == index and one.box.iou(look.box) > 0.3 for one in proposals)
         looked[index] = own or rank == 0 or look.cosine[rank] >= max(look.cosine.max(), 0.5)
     evidence = gather(best, matches, prototypes, frame.shot.focus)
-    return Observation(evidence, looked, best, proposals, heat, cells, size, frame.shot.grey)
+    return Observation(evidence, looked, best, proposals, heat, size)

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from model.picture import Floats
-from model.pooling import Tensors
 from model.regions.prints import Print
 from model.runtime import Network
 from model.similarity import nearest_others, unit
+from model.tensors import Tensors
 
 ALIKE, CONFUSABLE = 0.62, 0.76
 """Cosines between prototypes: two dogs are under the first, and two cartons of one make over the second."""
@@ -62,7 +62,7 @@ class RegionPrototypes:
             [_prints(one) for one in objects],
             np.array([len(one["points"]) for one in objects], np.float32),
             nearest_others(likeness, CONFUSABLE),
-            sum(tensor.nbytes for one in objects for tensor in one.values()) + whitening.nbytes + 2 * looks.nbytes,
+            2 * sum(one["palettes"].nbytes for one in objects) + whitening.nbytes + 3 * looks.nbytes,
         )
 
 

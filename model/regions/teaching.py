@@ -17,7 +17,7 @@ from model.example import Example, Lesson
 from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize, shrink
-from model.pooling import Taught, Tensors
+from model.pooling import Taught
 from model.regions.colours import palettes
 from model.regions.crops import CENTRED, LOOK_CELLS, LOOK_SIDE, coverage, crop, framing, pooling
 from model.regions.masks import box_of, segment
@@ -26,6 +26,7 @@ from model.regions.prints import Keypoints, Print
 from model.regions.staging import at_several_sizes, on_ground
 from model.shot import recording_advice
 from model.similarity import unit
+from model.tensors import Tensors
 
 VIEWS = 18
 """Shared among an object's examples, each of which gets at least one."""
@@ -78,8 +79,12 @@ def teach(examples: Sequence[Example], networks: Networks, workers: Executor, ed
 
 def _views(number: int, example: Example, most: int, edge_filter: bool) -> list[View]:
     """The first is always the thumbnail."""
-    pictures = [jpeg.decode(view) for view in example.recording.views]
-    kept = keep_clips([[picture] for picture in pictures])[0] if edge_filter else range(len(pictures))
+    pictures = [jpeg.decode(view) for view in example.recording.views[: None if most > 1 else 1]]
+    kept = (
+        keep_clips([[picture] for picture in pictures])[0]
+        if edge_filter and len(pictures) > 1
+        else range(len(pictures))
+    )
     others = [index for index in kept if index]
     spread = np.linspace(0, len(others) - 1, min(most - 1, len(others))).round().astype(int)
     return [View(number, pictures[0], example.box), *(View(number, pictures[others[i]], None) for i in spread)]

@@ -36,7 +36,7 @@ class Window:
         window, in_view = self._frames, self._in_view
         if len(window) == 1:
             return window[0].evidence
-        evidence = np.array([seen.evidence for seen in window]).view(np.float32).reshape(len(window), -1, len(KINDS))
+        evidence = np.array([seen.evidence.view(np.float32) for seen in window]).reshape(len(window), -1, len(KINDS))
         cosine, printed = (evidence[..., list(KINDS).index(kind)] for kind in ("cosine", "print"))
         usable = in_view & np.array([seen.looked for seen in window])
         usable[-1] |= ~usable.any(0)

@@ -3,7 +3,7 @@
 import ctypes
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -21,13 +21,14 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 Device = Literal["auto", "cpu", "cuda"]
 Network = Callable[[NDArray[Any]], Floats]
 """A batch in, a batch out. Blocks, and may be called from any thread."""
-OnPass = Callable[[str, tuple[int, ...]], None]
+Shape = tuple[int, ...]
+OnPass = Callable[[str, Shape], None]
 """Takes a network's name and the shape of its batch."""
 
 
 class Runtime(Protocol):
-    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
-        """`shape` is that of one item of a batch, where it never changes."""
+    def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
+        """An item of a batch may have any shape. The `usual` ones are quicker, and each takes memory once used."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,8 @@ class Observed:
     runtime: Runtime
     on_pass: OnPass
 
-    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
-        network = self.runtime.network(name, shape)
+    def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
+        network = self.runtime.network(name, usual)
 
         def run(batch: NDArray[Any]) -> Floats:
             self.on_pass(name, batch.shape)

@@ -3,6 +3,7 @@
 import queue
 import threading
 from collections import defaultdict
+from collections.abc import Collection
 from concurrent.futures import Future
 from typing import Any
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from model.checkpoint import Checkpoint
 from model.networks.build import build_networks
 from model.picture import Floats
-from model.runtime import Network
+from model.runtime import Network, Shape
 
 Job = tuple[str, NDArray[Any], Future[Floats]]
 
@@ -27,7 +28,7 @@ class BatchedRuntime:
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
-    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
+    def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
         def run(batch: NDArray[Any]) -> Floats:
             result: Future[Floats] = Future()
             self._jobs.put((name, batch, result))

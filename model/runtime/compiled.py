@@ -3,7 +3,10 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
+from queue import LifoQueue
 from typing import Any
 
 import numpy as np
@@ -12,9 +15,18 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from model.checkpoint import Checkpoint
+from model.cores import cores
 from model.errors import CheckpointError
 from model.picture import Floats
-from model.runtime import Network
+from model.runtime import Network, Shape
+from model.runtime.rewrites import silu_as_polynomial
+
+OWN_SETTINGS: dict[str, dict[str, Any]] = {
+    # Run again on another number of objects, OpenVINO 2026.5's fused attention gives wrong numbers from 16 up.
+    "adapter": {"SNIPPETS_MODE": "DISABLE", "INFERENCE_PRECISION_HINT": "f32"},
+    # Here the fused loops take 20 MB a copy and save no time.
+    "segmenter": {"SNIPPETS_MODE": "DISABLE", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64},
+}
 
 
 class CompiledRuntime:
@@ -27,37 +39,52 @@ class CompiledRuntime:
         bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self.precision = "bf16" if bf16 else "f32"
 
-    def network(self, name: str, shape: tuple[int, ...] | None = None) -> Network:
-        """A pass runs on the calling thread alone, in a compiled copy that no other is using just then.
-
-        Frames side by side use the cores better than one frame spread over them. It also leaves the caller in charge
-        of the number of cores and of priorities.
-        """
+    def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
         model = self._core.read_model(self._folder / f"{name}.xml")
-        if shape:
-            model.reshape([1, *shape])
         settings = {
             "INFERENCE_NUM_THREADS": 1,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
             "INFERENCE_PRECISION_HINT": self.precision,
-        }
-        if name == "adapter":
-            # Run again on another number of objects, OpenVINO 2026.5's fused attention gives wrong numbers from 16 up.
-            settings |= {"SNIPPETS_MODE": "DISABLE", "INFERENCE_PRECISION_HINT": "f32"}
-        idle: list[Any] = []
+        } | OWN_SETTINGS.get(name, {})
+
+        def compile_for(shape: Shape | None) -> Any:
+            graph = model.clone()
+            if shape:
+                graph.reshape([1, *shape])
+                silu_as_polynomial(graph)
+            return self._core.compile_model(graph, "CPU", settings).create_infer_request()
+
+        copies = {shape: Copies(partial(compile_for, shape)) for shape in (None, *usual)}
 
         def run(batch: NDArray[Any]) -> Floats:
-            try:
-                request = idle.pop()
-            except IndexError:
-                request = self._core.compile_model(model, "CPU", settings).create_infer_request()
-            items = (np.require(item[None], requirements=["C", "W"]) for item in batch)
-            outputs = [request.infer([item], share_inputs=True)[0] for item in items]
-            idle.append(request)
-            return np.concatenate(outputs)
+            fitting = copies.get(batch.shape[1:], copies[None])
+            return np.concatenate([fitting.infer(item[None]) for item in batch])
 
         return run
+
+
+class Copies:
+    """A pass runs on the calling thread alone, in a compiled copy that no other is using just then.
+
+    Frames side by side use the cores better than one frame spread over them, and it leaves the caller in charge of
+    priorities. A copy takes 40 MB and 0.3 s to make, so there is one for each pass at once, and no more than cores.
+    """
+
+    def __init__(self, make: Callable[[], Any]) -> None:
+        self._make = make
+        self._idle: LifoQueue[Any] = LifoQueue()
+        for _ in range(cores()):
+            self._idle.put(None)
+
+    def infer(self, item: NDArray[Any]) -> Floats:
+        request = self._idle.get()
+        try:
+            request = request or self._make()
+            output: Floats = request.infer([np.require(item, requirements="CW")], share_inputs=True)[0]
+            return output
+        finally:
+            self._idle.put(request)
 
 
 def export_once(checkpoint: Checkpoint, folder: Path) -> None:

@@ -65,6 +65,8 @@ class Stream:
                     tasks.create_task(job())
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
+        finally:
+            del self._watcher, self._mind  # The error's traceback keeps this object until the next full collection.
 
     async def _read(self) -> None:
         while True:

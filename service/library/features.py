@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from pydantic import TypeAdapter
 
-from model.cores import cores
+from model.cores import background_pool, cores
 from model.example import Example, Learnt
 from model.media.recording import Recording
 from model.recognizer import Recognizer
@@ -15,7 +15,6 @@ from service import metrics
 from service.errors import Full
 from service.library.catalog import Catalog, KeptObject, Taught, features_field, frames_field
 from service.library.catalogs import Catalogs, Change, Stale, attempts, read_field
-from service.threads import background_pool
 
 LEARNT = TypeAdapter(Learnt)
 BATCH = 32

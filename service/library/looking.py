@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from model.answer import Answer
-from model.cores import cores
+from model.cores import background_pool, cores
 from model.errors import TooLarge
 from model.media.limits import FRAME_PIXELS
 from model.media.reading import read_picture
@@ -18,7 +18,7 @@ from model.recognizer import Recognizer, Watcher
 from service.library.access import Access
 from service.library.minds import Mind, Minds
 from service.settings import MB, Settings
-from service.threads import background_pool, warm_pool
+from service.threads import warm_pool
 
 JPEG = b"\xff\xd8\xff"
 LIGHT_FRAME = 1 * MB

@@ -1,7 +1,9 @@
 import os
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,10 +11,14 @@ import torch
 from platformdirs import user_cache_path
 
 from model.checkpoint import Checkpoint
+from model.cores import cores
 from model.networks.build import build_networks
+from model.networks.cells import Taps
+from model.networks.encoder import create_backbone
 from model.picture import resize
 from model.runtime.batched import BatchedRuntime
-from model.runtime.compiled import CompiledRuntime
+from model.runtime.compiled import CompiledRuntime, Copies, ov
+from model.runtime.rewrites import silu_as_polynomial
 from model.similarity import unit
 
 
@@ -29,8 +35,45 @@ def test_the_compiled_networks_agree_with_torch(request, later, name, precision)
             batch = resize(later["box"][0], *((384, 256) if network == "search" else (224, 224)))[None]
         with torch.inference_mode():
             expected = module(torch.from_numpy(batch)).numpy()
-        agreement = (unit(runtime.network(network)(batch)) * unit(expected)).sum(-1).mean()
-        assert agreement > (0.9999 if runtime.precision == "f32" else 0.99), network
+        least = 0.99 if runtime.precision == "bf16" else 0.998 if network == "segmenter" else 0.9999
+        for usual in ((), [batch.shape[1:]]):
+            assert (unit(runtime.network(network, usual)(batch)) * unit(expected)).sum(-1).mean() > least, network
+
+
+def test_the_polynomial_is_silu_to_within_what_it_says():
+    x = np.concatenate([np.linspace(-12, 12, 24001), [-1e4, -100, 100, 3e4]]).astype(np.float32)
+    parameter = ov.opset13.parameter(x.shape, np.float32)
+    model = ov.Model(ov.opset13.swish(parameter), [parameter])
+    silu_as_polynomial(model)
+    assert "Swish" not in {node.get_type_name() for node in model.get_ops()}
+    computed = ov.compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})(x)[0]
+    assert np.abs(computed - torch.nn.functional.silu(torch.from_numpy(x)).numpy()).max() < 0.0005
+
+
+def test_constant_padding_is_tensorflows():
+    name = Checkpoint.load("default").description.backbone
+    taps, plain = Taps(name).eval(), create_backbone(name).eval()
+    pictures = torch.randint(256, (1, 96, 160, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    with torch.inference_mode():
+        expected = plain.forward_features(taps.normalise(pictures)).permute(0, 2, 3, 1)
+        assert torch.allclose(taps(pictures)[1][..., -1280:], expected, atol=1e-3)
+
+
+def test_there_are_no_more_compiled_copies_than_cores_and_a_failure_loses_none():
+    made = []
+
+    def make():
+        made.append(SimpleNamespace(infer=lambda inputs, **_: time.sleep(0.01) or [inputs[0][0, 0]]))
+        return made[-1]
+
+    copies = Copies(make)
+    for _ in range(cores() + 1):
+        with pytest.raises(IndexError):
+            copies.infer(np.zeros(1))
+    assert len(made) == 1
+    with ThreadPoolExecutor(4 * cores()) as pool:
+        assert list(pool.map(copies.infer, np.arange(16.0 * cores())[:, None, None])) == list(range(16 * cores()))
+    assert len(made) == cores()
 
 
 def test_a_compiled_network_stays_right_as_its_input_changes_shape(default, later):
