@@ -17,7 +17,7 @@ from typing import Any
 
 import httpx2
 
-from benchmarks.serving.inputs import photos
+from benchmarks.data import photos
 from tests.servers import Redis, Server, until
 
 VICTIMS = ("service on SQLite", "service on Redis", "Redis")

@@ -16,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.serving.inputs import photos, video
+from benchmarks.data import photos, video
 from tests.servers import Redis, Server
 
 ROUNDS = 5

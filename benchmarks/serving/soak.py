@@ -23,7 +23,7 @@ from PIL import Image
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed
 
-from benchmarks.serving.inputs import photos, video
+from benchmarks.data import photos, video
 from tests.servers import Redis, Server
 
 STREAMS = 32

@@ -10,8 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from benchmarks.data import DATA
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.rows import ROWS, Peers
 from benchmarks.speed.subject import Subject
@@ -23,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), help="all, unless given")
     parser.add_argument("--checkpoints", nargs="+", default=["baseline", "default"], help="names or paths")
-    parser.add_argument("--data", type=Path, default=Path(__file__).resolve().parents[3] / "shared" / "data")
+    parser.add_argument("--data", type=Path, default=DATA)
     parser.add_argument("--scale", type=float, default=1, help="of each measurement's length; 0.1 is a smoke test")
     parser.add_argument("--out", type=Path, help="also write the table to this file")
     given = parser.parse_args()
@@ -31,7 +30,7 @@ def main() -> None:
         parser.error(f"the pictures are not in {given.data}: give --data")
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
-    inputs = Inputs(given.data, user_cache_path("whatsit") / "benchmark")
+    inputs = Inputs(given.data)
     peers = Peers(inputs, given.scale)
     table = {name: [ROWS[name].work, ROWS[name].peer(peers)] for name in given.rows}
     for checkpoint in given.checkpoints:

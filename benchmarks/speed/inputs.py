@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from av.container import OutputContainer
 from av.video.stream import VideoStream
+from platformdirs import user_cache_path
 
 from model.media import jpeg
 from model.media.reading import read_photo
@@ -38,10 +39,10 @@ def sweep(scene: Picture, frames: int, width: int, height: int) -> Iterator[Pict
 
 
 class Inputs:
-    def __init__(self, data: Path, folder: Path) -> None:
+    def __init__(self, data: Path) -> None:
         self._data = data
-        self._folder = folder
-        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = user_cache_path("whatsit") / "benchmark"
+        self._folder.mkdir(parents=True, exist_ok=True)
 
     @cached_property
     def objects(self) -> list[Path]:

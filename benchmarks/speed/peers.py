@@ -46,6 +46,12 @@ def stream_rates(frames: list[bytes], seconds: float) -> dict[str, float]:
         }
 
 
+def gpu_stream_rate(frames: list[bytes], seconds: float) -> float:
+    """Frames a second in eager torch, at the best of one stream, four and one for each core."""
+    encode = _eager(1, "cuda")
+    return max(_rate(encode, frames, streams, seconds, False) for streams in (1, 4, cores()))
+
+
 def teaching_seconds(video: Path, frame: bytes, repeats: int) -> float:
     """Decode all of the video with OpenCV, encode the sampler's clips in eager torch, and answer one frame."""
     encode = _eager(cores())
@@ -100,13 +106,13 @@ def _backbone() -> torch.nn.Module:
     return backbone
 
 
-def _eager(threads: int) -> Encode:
+def _eager(threads: int, device: str = "cpu") -> Encode:
     torch.set_num_threads(threads)
-    backbone = _backbone()
+    backbone = _backbone().to(device)
 
     def encode(frames: Floats) -> Floats:
         with torch.inference_mode():
-            return np.asarray(backbone(torch.from_numpy(frames)).numpy())
+            return np.asarray(backbone(torch.from_numpy(frames).to(device)).cpu().numpy())
 
     return encode
 

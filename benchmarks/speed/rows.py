@@ -26,16 +26,16 @@ class Peers:
 
     @cached_property
     def rates(self) -> dict[str, float]:
-        return dict(_apart("stream_rates", self.inputs.frames, 2 * self._scale))
+        return dict(apart("stream_rates", self.inputs.frames, 2 * self._scale))
 
     def teaching_seconds(self, key_interval: int) -> float:
         if key_interval not in self._teaching:
             video, repeats = self.inputs.video(key_interval), max(1, round(3 * self._scale))
-            self._teaching[key_interval] = _apart("teaching_seconds", video, self.inputs.frames[0], repeats)
+            self._teaching[key_interval] = apart("teaching_seconds", video, self.inputs.frames[0], repeats)
         return self._teaching[key_interval]
 
 
-def _apart(name: str, *arguments: Any) -> Any:
+def apart(name: str, *arguments: Any) -> Any:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
         return process.submit(_peer, name, *arguments).result()
 

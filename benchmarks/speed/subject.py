@@ -36,9 +36,9 @@ class Subject:
         self._repeats = max(1, round(5 * scale))
         self._taught: set[str] = set()
 
-    def frames_a_second(self) -> float:
-        streams = asyncio.run(in_turn(self._server, [self._user(10)] * 4, self._inputs.frames, 5 * self._scale))
-        return sum(1 / mean(delays) for delays in streams)
+    def frames_a_second(self, streams: int = 4) -> float:
+        delays = asyncio.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 5 * self._scale))
+        return sum(1 / mean(own) for own in delays)
 
     def teaching_seconds(self, video: Path) -> float:
         return median(self._teach("teacher", video) for _ in range(self._repeats))
@@ -49,13 +49,13 @@ class Subject:
 
     def beside_teaching(self) -> Paced:
         video = self._inputs.video(RATE)
-        self._user(10)
+        self.user(10)
         with _repeated(lambda: self._teach("neighbour", video)):
             return self._paced()
 
     def frame_seconds(self, *counts: int) -> list[float]:
         """For users with these counts of objects. They take turns, so that a drift in the machine's speed hits all."""
-        users = [self._user(count) for count in counts]
+        users = [self.user(count) for count in counts]
         delays: dict[str, list[float]] = {user: [] for user in users}
         for user in users * 2:
             delays[user] += asyncio.run(in_turn(self._server, [user], self._inputs.frames, self._scale))[0]
@@ -63,7 +63,7 @@ class Subject:
 
     def last_object_seconds(self, *counts: int) -> list[float]:
         """To teach one more object from a photo and answer a frame, to users who then have these counts."""
-        users = [self._user(count) for count in counts]
+        users = [self.user(count) for count in counts]
         for user in users:
             self._server.http.delete(self._address(user, "object 0")).raise_for_status()
         times = [[self._teach(user, self._inputs.objects[0]) for user in users] for _ in range(self._repeats)]
@@ -80,7 +80,7 @@ class Subject:
     def crowd_bytes(self, users: int, streams: int) -> int:
         """The peak while `streams` of `users` stream, each with 10 objects, after all of them were served once."""
         names = [f"copy-{number}" for number in range(max(streams, round(users * self._scale)))]
-        self._copy(self._user(10), names)
+        self._copy(self.user(10), names)
         with self._resident() as samples:
             with ThreadPoolExecutor(cores()) as threads:
                 list(threads.map(self._server.recognize, names, cycle(self._inputs.frames)))
@@ -101,9 +101,10 @@ class Subject:
         return sum(len(value) for _, value in self._fields(user))
 
     def _paced(self) -> Paced:
-        return asyncio.run(paced(self._server, self._user(10), self._inputs.frames, 7 * self._scale))
+        return asyncio.run(paced(self._server, self.user(10), self._inputs.frames, 7 * self._scale))
 
-    def _user(self, objects: int) -> str:
+    def user(self, objects: int) -> str:
+        """One who has that many objects."""
         user = f"has-{objects}"
         if user not in self._taught:
             names = [f"object {number}" for number in range(objects)]

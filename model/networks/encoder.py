@@ -37,7 +37,7 @@ class Normalise(nn.Module):
             self.register_buffer(name, 255 * torch.tensor(values).view(1, 3, 1, 1), persistent=False)
 
     def forward(self, pictures: Tensor) -> Tensor:
-        return pictures.permute(0, 3, 1, 2).float().sub_(self.mean).div_(self.deviation)
+        return pictures.permute(0, 3, 1, 2).to(self.mean.dtype).sub_(self.mean).div_(self.deviation)
 
 
 class Encoder(nn.Module):

@@ -25,7 +25,7 @@ ALIGNED = 8
 """Inliers from which a match is trusted to frame a look."""
 SMALL = 0.6
 """Of the frame. The print of anything smaller is too fine to be read from the whole frame."""
-KEYPOINT_BUDGET = 16_000
+KEYPOINT_BUDGET = 24_000
 """How many taught keypoints a whole photo is matched against, likeliest objects first."""
 
 

@@ -31,7 +31,8 @@ from model.tensors import Tensors
 VIEWS = 18
 """Shared among an object's examples, each of which gets at least one."""
 STAGED_VIEWS, TURNED_VIEWS = 4, 2
-KEYPOINTS = 1600
+KEYPOINTS = 2400
+"""Of an object. On `cartons`, 1,600 find fewer at the same false alarms, and 3,200 hardly more."""
 SMALL = 0.1
 """Of the view's longest side."""
 STANDS_OUT = 0.17
@@ -109,7 +110,8 @@ def _study(networks: Networks, count: int, number: int, view: View, mask: Pictur
     if number < STAGED_VIEWS:
         canvas, copies = at_several_sizes(layer[box.slices(picture.shape)], number)
         far = unit(copies**2 @ networks.search(canvas[None]).reshape(copies.shape[1], -1)).mean(0)
-    found = [Keypoints.detect(picture, box.grown(0.03), 300, min(400, KEYPOINTS // count))]
+    most = 400 if count <= 4 else min(300, KEYPOINTS // count)  # So that a video is stored in under 1 MB.
+    found = [Keypoints.detect(picture, box.grown(0.03), 300, most)]
     if count <= 2:  # A book cover or a card that fills its photo is all object, though its mask covers only a part.
         found.append(Keypoints.detect(picture, WHOLE, 400, 500 // count))
     prints = [_print(keypoints, layer, frame, whole) for whole, keypoints in enumerate(found)]

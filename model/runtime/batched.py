@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from torch import Tensor, nn
 
 from model.checkpoint import Checkpoint
 from model.networks.build import build_networks
@@ -18,6 +19,26 @@ from model.runtime import Network, Shape
 
 Job = tuple[str, NDArray[Any], Future[Floats]]
 
+BATCH_SIZES = (1, 4, 16)
+
+
+class Recorded:
+    """A CUDA graph of one pass. Launching its 300 kernels from Python would take longer than running them."""
+
+    @torch.inference_mode()
+    def __init__(self, module: nn.Module, shape: Shape) -> None:
+        self._input = torch.zeros(shape, dtype=torch.uint8, device="cuda")
+        self._graph = torch.cuda.CUDAGraph()
+        module(self._input)  # cuDNN chooses its kernels, which can't be recorded.
+        with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+            self._output: Tensor = module(self._input).float().contiguous()
+
+    def __call__(self, batch: Tensor) -> Tensor:
+        """At most as many items as it was recorded for."""
+        self._input[: len(batch)] = batch
+        self._graph.replay()
+        return self._output[: len(batch)].cpu()
+
 
 class BatchedRuntime:
     """Nothing waits for a batch to fill: a batch is whatever arrived while the last one ran."""
@@ -25,10 +46,15 @@ class BatchedRuntime:
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
         self._device = torch.device(device)
         self._modules = {name: module.to(self._device) for name, (module, _) in build_networks(checkpoint).items()}
+        self._recorded: dict[tuple[str, Shape, int], Recorded] = {}
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
     def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
+        if usual and self._device.type == "cuda":
+            module = self._modules[name].to(torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            self._recorded |= {(name, s, n): Recorded(module, (n, *s)) for s in usual for n in BATCH_SIZES}
+
         def run(batch: NDArray[Any]) -> Floats:
             result: Future[Floats] = Future()
             self._jobs.put((name, batch, result))
@@ -40,20 +66,27 @@ class BatchedRuntime:
         while True:
             jobs = [self._jobs.get()]
             jobs += [self._jobs.get() for _ in range(self._jobs.qsize())]
-            alike: dict[tuple[str, tuple[int, ...]], list[Job]] = defaultdict(list)
+            alike: dict[tuple[str, Shape], list[Job]] = defaultdict(list)
             for job in jobs:
                 alike[job[0], job[1].shape[1:]].append(job)
             for (name, _), group in alike.items():
-                self._run(name, group)
+                self._answer(name, group)
 
-    def _run(self, name: str, jobs: list[Job]) -> None:
+    def _answer(self, name: str, jobs: list[Job]) -> None:
         batches = [batch for _, batch, _ in jobs]
         try:
-            with torch.inference_mode():
-                output = self._modules[name](torch.from_numpy(np.concatenate(batches)).to(self._device)).cpu()
+            joined, most = np.concatenate(batches), BATCH_SIZES[-1]
+            output = np.concatenate([self._pass(name, joined[at : at + most]) for at in range(0, len(joined), most)])
         except Exception as error:  # Raised in each caller, so that the batcher outlives a full GPU.
             for _, _, result in jobs:
                 result.set_exception(error)
         else:
-            for (_, _, result), part in zip(jobs, output.split([len(batch) for batch in batches]), strict=True):
-                result.set_result(part.numpy())
+            for (_, batch, result), end in zip(jobs, np.cumsum([len(batch) for batch in batches]), strict=True):
+                result.set_result(output[end - len(batch) : end].copy())  # A view would keep the whole batch alive.
+
+    @torch.inference_mode()
+    def _pass(self, name: str, batch: NDArray[Any]) -> Floats:
+        size, items = next(size for size in BATCH_SIZES if size >= len(batch)), torch.from_numpy(batch)
+        if recorded := self._recorded.get((name, batch.shape[1:], size)):
+            return recorded(items).numpy()
+        return np.asarray(self._modules[name](items.to(self._device)).float().cpu().numpy())
