@@ -16,13 +16,17 @@ Weights = dict[str, dict[str, float]]
 FALSE_ALARMS = 4.2
 """Percent. It leaves room under the 5 that users are promised."""
 LOOK_ALIKE_FALSE_ALARMS = 9.5
+COST, STRICT_COST = 0.5, 2.0
+"""Of a wrong answer against a miss, at least. Under the first, users of one object fare badly on sets left out."""
 ROUNDS = 16
 DECAY = 1e-3
+STRICTEST_KIN = -10
 
 
 def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
     """A set's wrong answers count for more, round by round, until it keeps the limit.
 
+    The limit among look-alikes is then kept by the weight of `kin` alone, so that users who own none don't pay for it.
     A set of look-alikes gives only its users of several objects: from one carton, nothing says that it has twins.
     """
     groups = [
@@ -31,7 +35,6 @@ def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
         for kind in ("all", "half", "one")
         if kind != "one" or name not in look_alikes
     ]
-    limits = np.array([LOOK_ALIKE_FALSE_ALARMS if name in look_alikes else FALSE_ALARMS for name, _, _ in groups])
     evidence = np.concatenate([trial.evidence.ravel() for _, _, own in groups for trial in own])
     shown = np.concatenate([trial.shown.ravel() for _, _, own in groups for trial in own])
     group = np.repeat(np.arange(len(groups)), [sum(trial.shown.size for trial in own) for _, _, own in groups])
@@ -42,21 +45,24 @@ def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
     share /= share[group][shown].sum()
 
     tests = {test: _Test(evidence, signs) for test, signs in TESTS.items()}
-    cost = np.full(len(groups), 0.5)
+    cost = least = np.array([STRICT_COST if kind == "one" or name in look_alikes else COST for name, kind, _ in groups])
     for damping in np.linspace(1, 0.4, ROUNDS):
         _minimise(
             list(tests.values()), torch.tensor(shown), torch.tensor(share[group] * np.where(shown, 1, cost[group]))
         )
         weights = {name: test.weights() for name, test in tests.items()}
-        false = np.array([_false_alarms(own, Calibrator(weights), name in look_alikes) for name, _, own in groups])
-        cost = (cost * ((false + 1) / (limits + 1)).clip(0.7, 2) ** damping).clip(0.5, 10)
+        false = [0 if name in look_alikes else _false_alarms(own, weights) for name, _, own in groups]
+        cost = (cost * ((np.array(false) + 1) / (FALSE_ALARMS + 1)).clip(0.7, 2) ** damping).clip(least, 10)
+    # Among look-alikes they depend much on which were taught, so there the limit holds for each user.
+    for user in (user for name, _, own in groups if name in look_alikes for user in own):
+        while _false_alarms([user], weights) > LOOK_ALIKE_FALSE_ALARMS and weights["this"]["kin"] > STRICTEST_KIN:
+            weights["this"]["kin"] = round(weights["this"]["kin"] - 0.05, 2)
     return weights
 
 
-def _false_alarms(users: Sequence[Trial], calibrator: Calibrator, each: bool) -> float:
-    """Among look-alikes they depend much on which were taught, so there the limit holds for `each` user."""
-    rows = [figures(some, calibrator) for some in ([[user] for user in users] if each else [users])]
-    return max(row.get("false", row.get("false1", 0)) for row in rows)
+def _false_alarms(users: Sequence[Trial], weights: Weights) -> float:
+    row = figures(users, Calibrator(weights))
+    return row.get("false", row.get("false1", 0))
 
 
 class _Test:
