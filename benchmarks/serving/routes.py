@@ -55,12 +55,9 @@ def measure(server: Server, count: int) -> dict[str, float]:
         timed("Delete an object", http.delete, path)
         token = timed("Make a token", http.post, f"{user}/tokens")
         timed("Revoke a token", http.delete, f"{user}/tokens/{token.json()['id']}")
-        timed("List users", http.get, "/users")
         export = timed("Export", http.get, f"{user}/export")
-    frames = timed("Recognise a video, a frame", server.post, f"{user}/recognize", video(), field="file").text.count(
-        "\n"
-    )
-    times["Recognise a video, a frame"][0] /= frames
+    frames = timed("Recognise a video, a frame", server.post, f"{user}/recognize", video(), field="file").text
+    times["Recognise a video, a frame"][0] /= frames.count("\n")
     timed("Import", server.post, "/users/copy/import", export.content, field="file")
     timed("Delete a user", http.delete, "/users/copy")
     backup = server.folder / f"backup-{count}"
@@ -70,6 +67,11 @@ def measure(server: Server, count: int) -> dict[str, float]:
     other = "default" if server.settings["checkpoint"] == "baseline" else "baseline"
     timed(f"`whatsit reencode` for `{other}`", server.run, "reencode", "--checkpoint", other)
     http.delete(user)
+    for number in range(10 * count):
+        server.token(f"user-{number}")
+    timed("List ten times as many users", http.get, "/users")
+    for number in range(10 * count):
+        http.delete(f"/users/user-{number}")
     return {label: statistics.median(seconds) for label, seconds in times.items()}
 
 

@@ -17,13 +17,13 @@ from benchmarks.speed.rows import apart
 from benchmarks.speed.subject import Subject
 from tests.servers import Server
 
-STREAMS = 16
+STREAMS, THREADS = 8, 4
 """For each replica."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--replicas", type=int, default=4, help="that share the GPU")
+    parser.add_argument("--replicas", type=int, default=8, help="that share the GPU")
     parser.add_argument("--checkpoints", nargs="+", default=["baseline", "default"])
     given, inputs = parser.parse_args(), Inputs(DATA)
     peer = apart("gpu_stream_rate", inputs.frames, 2)
@@ -32,7 +32,9 @@ def main() -> None:
     for checkpoint in given.checkpoints:
         with ExitStack() as stack, ThreadPoolExecutor(given.replicas) as threads:
             folders = [Path(stack.enter_context(tempfile.TemporaryDirectory())) for _ in range(given.replicas)]
-            servers = threads.map(stack.enter_context, [Server(one, checkpoint, device="cuda") for one in folders])
+            servers = threads.map(
+                stack.enter_context, [Server(one, checkpoint, device="cuda", frame_threads=THREADS) for one in folders]
+            )
             subjects = [Subject(server, inputs, 1) for server in servers]
             list(threads.map(lambda subject: subject.user(10), subjects))
             rates = [

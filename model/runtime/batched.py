@@ -14,6 +14,7 @@ from torch import Tensor, nn
 
 from model.checkpoint import Checkpoint
 from model.networks.build import build_networks
+from model.networks.encoder import Normalise
 from model.picture import Floats
 from model.runtime import Network, Shape
 
@@ -46,13 +47,16 @@ class BatchedRuntime:
     def __init__(self, checkpoint: Checkpoint, device: str) -> None:
         self._device = torch.device(device)
         self._modules = {name: module.to(self._device) for name, (module, _) in build_networks(checkpoint).items()}
+        for part in (part for module in self._modules.values() for part in module.modules()):
+            if isinstance(part, Normalise):  # With channels last, cuDNN takes seconds to plan for each new shape.
+                part.register_forward_hook(lambda _, __, pictures: pictures.contiguous())
         self._recorded: dict[tuple[str, Shape, int], Recorded] = {}
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
     def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
         if usual and self._device.type == "cuda":
-            module = self._modules[name].to(torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
+            module = self._modules[name].half()
             self._recorded |= {(name, s, n): Recorded(module, (n, *s)) for s in usual for n in BATCH_SIZES}
 
         def run(batch: NDArray[Any]) -> Floats:

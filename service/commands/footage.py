@@ -61,10 +61,6 @@ def from_camera(number: int) -> Footage:
     return Footage(frames(), USUAL_RATE, None)
 
 
-def to_jpeg(picture: Picture) -> bytes:
-    return cv2.imencode(".jpg", cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tobytes()
-
-
 class VideoWriter:
     """A silent video, at the size of its first frame. The file is made when that frame comes."""
 

@@ -77,8 +77,9 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
     """Frames are decoded here and streamed, so a video of any size works and the drawn frames are the answered ones."""
     from tqdm import tqdm
 
+    from model.media import jpeg
     from service.commands.drawing import annotate
-    from service.commands.footage import VideoWriter, to_jpeg
+    from service.commands.footage import VideoWriter
 
     with ExitStack() as stack:
         writer = stack.enter_context(closing(VideoWriter(args.draw, footage.rate))) if args.draw else None
@@ -86,7 +87,7 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
         bar = stack.enter_context(tqdm(total=footage.count, unit=" frames", leave=False, disable=None))
         said = None
         for seconds, picture in stack.enter_context(closing(footage.frames)):
-            answer = stream.recognize(to_jpeg(picture))
+            answer = stream.recognize(jpeg.encode(picture))
             if writer:
                 writer.write(annotate(picture, answer.present), seconds)
             state = {one.id: place(one.box) for one in answer.present}

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from model.media import jpeg
 from model.media.reading import read_frames
 from service.client import Client
-from service.commands.footage import to_jpeg
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +26,7 @@ def stills(data, tmp_path_factory):
     """A photo of the cup and one of the box."""
     folder = tmp_path_factory.mktemp("stills")
     for name in ("cup", "box"):
-        (folder / f"{name}.jpg").write_bytes(to_jpeg(next(read_frames(data / f"videos/later/{name}.mp4", 640))))
+        (folder / f"{name}.jpg").write_bytes(jpeg.encode(next(read_frames(data / f"videos/later/{name}.mp4", 640))))
     return {name: folder / f"{name}.jpg" for name in ("cup", "box")}
 
 

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from model.recognizer import Recognizer
 from model.regions.calibrator import Calibrator
 from model.regions.evidence import EVIDENCE
 from model.similarity import unit
+from training.head import fitting
 from training.head.fitting import FALSE_ALARMS, fit
 from training.head.learner import FINE, HeadLearner
 from training.head.start import discriminant
@@ -45,8 +47,8 @@ def test_feat_starts_as_the_identity_and_the_export_is_the_trained_projection():
 
 def made_up(gap, kind, seed):
     draw = np.random.default_rng(seed)
-    shown = np.zeros((600, 1), bool)
-    shown[:300] = True
+    shown = np.zeros((6000, 1), bool)
+    shown[:3000] = True
     evidence = np.zeros(shown.shape, EVIDENCE)
     evidence["cosine"] = draw.normal(0.45 + gap * shown, 0.06)
     return Trial(kind, evidence, shown, [])
@@ -55,5 +57,18 @@ def made_up(gap, kind, seed):
 def test_the_calibrator_keeps_false_alarms_down_on_a_hard_set_it_has_not_seen():
     weights = fit({"hard": [made_up(0.12, kind, seed) for seed, kind in enumerate(("all", "half", "one"))]})
     fresh = figures([made_up(0.12, "half", 9)], Calibrator(weights))
-    assert fresh["false"] == pytest.approx(FALSE_ALARMS, abs=2.5)  # The likeliest weights alone would give 16.
+    assert fresh["false"] == pytest.approx(FALSE_ALARMS, abs=1.5)  # The likeliest weights alone would give 16.
     assert fresh["found"] > 40
+
+
+def test_the_limit_among_look_alikes_is_kept_by_kin_and_costs_other_users_nothing(monkeypatch):
+    twins = made_up(0.1, "half", 1)
+    twins.evidence["kin"] = 1
+    trials = {"plain": [made_up(0.3, kind, 2) for kind in ("all", "half", "one")], "twins": [twins]}
+    trials["twins"].append(replace(twins, kind="all"))
+    monkeypatch.setattr(fitting, "LOOK_ALIKE_FALSE_ALARMS", 100)
+    loose = fit(trials, ["twins"])
+    monkeypatch.setattr(fitting, "LOOK_ALIKE_FALSE_ALARMS", 2)
+    strict = fit(trials, ["twins"])
+    assert figures([twins], Calibrator(strict))["false"] <= 2 < figures([twins], Calibrator(loose))["false"]
+    assert figures(trials["plain"], Calibrator(strict)) == figures(trials["plain"], Calibrator(loose))

@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from benchmarks.chromium import chromium, program
+from benchmarks.figures.chromium import chromium, program
 from model.media.reading import read_frames
 
 PATIENCE_MS = 90_000

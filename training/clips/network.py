@@ -1,6 +1,8 @@
 """The few-shot network of a description: a backbone, CNAPs' FiLM if it has any, and a classifier."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Self
 
 import torch
@@ -12,6 +14,7 @@ from model.networks.encoder import Encoder
 from training.clips.classifiers import CLASSIFIERS, Classify, Prototypes
 from training.clips.film import Film, Weights
 from training.clips.focus import mask_outside
+from training.clips.folding import fold_norms
 from training.data.loading import Clips
 from training.data.transforms import augment
 from training.lite import encode_all
@@ -70,6 +73,9 @@ class Network(nn.Module):
         super().__init__()
         self.description, self.machine = description, machine
         self.encoder = Encoder(description, pretrained).eval()
+        if machine.device.type == "cpu":  # A GPU waits for its kernels to be launched, and this would add more.
+            fold_norms(self.encoder.backbone)
+        self._most_frames = 0
         self.film = None if description.learner == "protonet" else Film(self.encoder.backbone)
         self.classifier = CLASSIFIERS[description.learner](self.encoder.width, description)
         self.encoder.requires_grad_(self.film is None)
@@ -110,15 +116,26 @@ class Network(nn.Module):
     def encode(self, batch: Batch, weights: Weights) -> Tensor:
         """(clips, width), in full precision: only the convolutions run in less."""
         stand_ins = {f"encoder.backbone.{name}": weight for name, weight in weights.items()}
-        with self.machine.autocast():
-            features = torch.func.functional_call(Embed(self.encoder), stand_ins, batch.frames, tie_weights=False)
-        return batch.pool(features)
+        embed = partial(torch.func.functional_call, Embed(self.encoder), stand_ins, tie_weights=False)
+        return self._pooled(embed, batch)
 
     def summarise(self, batch: Batch) -> Tensor:
         assert self.film
+        return self._pooled(self.film.set_encoder, batch)
+
+    def _pooled(self, network: Callable[[Tensor], Tensor], batch: Batch) -> Tensor:
         with self.machine.autocast():
-            summaries = self.film.set_encoder(batch.frames)
-        return batch.pool(summaries)
+            features = network(self._padded(batch))
+        return batch.pool(features[: len(batch.frames)])
+
+    def _padded(self, batch: Batch) -> Tensor:
+        """cuDNN takes seconds to plan for each new size, so on a GPU every batch is as large as the largest so far."""
+        frames = batch.frames
+        self._most_frames = max(self._most_frames, batch.index.numel())
+        if frames.is_cpu or len(frames) == self._most_frames:
+            return frames
+        padding = frames.new_zeros(self._most_frames - len(frames), *frames.shape[1:])
+        return torch.cat([frames, padding]).contiguous(memory_format=torch.channels_last)
 
     def encode_set(self, view: View, weights: Weights, size: int) -> Tensor:
         return encode_all(lambda chosen: self.encode(self.batch(view, chosen), weights), len(view.clips), size)

@@ -1,6 +1,6 @@
 """How a stream fares on simulated hand-held sweeps, against the same frames one at a time.
 
-python -m benchmarks.sweeps DATA/clutter
+python -m benchmarks.recognition.sweeps DATA/clutter
 
 The user has taught every second object. The camera crosses three pictures laid side by side, and only the middle one
 shows a taught object.

@@ -1,6 +1,6 @@
 """Peak memory of one training episode against the support set's size, with LITE and without.
 
-    python benchmarks/lite_memory.py
+    python -m benchmarks.trainer.lite_memory
 
 Each figure comes from a process of its own. It prints Markdown.
 """

@@ -1,6 +1,6 @@
 """Both papers' ablation tables, from the shipped recipes shrunk to run on one core, on a generated set.
 
-    python benchmarks/ablations.py WORK_FOLDER PICTURES...
+    python -m benchmarks.trainer.ablations WORK_FOLDER PICTURES...
 
 Run it again to go on after an interruption. It prints Markdown.
 """

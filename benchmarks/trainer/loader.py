@@ -1,6 +1,6 @@
 """The trainer's loader beside a plain sequential Pillow loader, on the same episodes of the `paper` recipe.
 
-    python benchmarks/loader.py ROOT
+    python -m benchmarks.trainer.loader ROOT
 
 ROOT is ORBIT, or a set from whatsit-build-set, at 224 px. It prints Markdown.
 """

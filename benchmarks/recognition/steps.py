@@ -1,6 +1,6 @@
 """What each step of `default` is worth: the same labelled pictures, with one step taken out at a time.
 
-python -m benchmarks.recognition DATA
+python -m benchmarks.recognition.steps DATA
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Draws the picture in docs/recognition.md.
 
-python -m benchmarks.illustration DATA docs/images/recognition.jpg
+python -m benchmarks.figures.illustration DATA docs/images/recognition.jpg
 """
 
 import sys
@@ -30,7 +30,8 @@ def main(data: Path, out: Path) -> None:
     with ThreadPoolExecutor(1) as workers:
         mask = segment([(view, None) for view in views], regions.networks.segmenter, workers)[0][0]
     scene = read_photo(data / "videos/query/002.jpg", recognizer.photo_side)
-    seen, best = regions.observe(memory.prototypes, Shot(scene), None), recognizer.recognize(memory, scene).best
+    (seen,) = regions.observe(memory.prototypes, Shot(scene), None).window
+    best = recognizer.recognize(memory, scene).best
     assert best and best.box
 
     figure = Figure((11, 2.7), layout="constrained")

@@ -1,6 +1,6 @@
 """Makes the README's picture: the live view on a laptop, and find mode on a phone.
 
-    python -m benchmarks.screenshot
+    python -m benchmarks.figures.screenshot
 
 The camera plays a video from OpenCV's documentation (Apache-2.0), a later part of one that was taught from.
 """
@@ -22,18 +22,19 @@ from typing import Any
 from PIL import Image, ImageDraw
 from playwright.sync_api import Browser
 
-from benchmarks.chromium import chromium
+from benchmarks.data import DATA
+from benchmarks.figures.chromium import chromium
 from model.media.reading import read_frames
 from service.client import Client
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 NAMES = {"box": "biscuit box", "cup": "travel mug"}
 MARGIN = 28
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--videos", type=Path, default=ROOT.parent / "shared/data/videos")
+    parser.add_argument("--videos", type=Path, default=DATA / "videos")
     parser.add_argument("--out", type=Path, default=ROOT / "docs/images/screenshot.jpg")
     args = parser.parse_args()
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
+from model.media import jpeg
 from model.picture import Picture
-from service.commands.footage import to_jpeg
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
@@ -25,7 +25,7 @@ def chromium(frames: Iterable[Picture]) -> Iterator[Browser]:
         raise FileNotFoundError("Chromium is not on PATH. On Debian: apt-get install chromium")
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         footage = Path(folder, "camera.mjpeg")
-        footage.write_bytes(b"".join(map(to_jpeg, frames)))
+        footage.write_bytes(b"".join(map(jpeg.encode, frames)))
         camera = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-video-capture={footage}"]
         arguments = [*_QUIET, *camera, "--deny-permission-prompts", "--disable-gpu"]
         with playwright.chromium.launch(executable_path=program(), args=arguments) as browser:

@@ -1,0 +1,1 @@
+"""How well `default` recognises, step by step and on sweeps."""

@@ -1,0 +1,1 @@
+"""Training and evaluation: their speed, their memory and the papers' tables."""
