@@ -60,6 +60,9 @@ class Pooling(Protocol[P, Seen]):
     def observe(self, prototypes: P, shot: Shot, find: int | None) -> Seen:
         """A photo. `find` is the object being sought."""
 
+    def prepare(self, shot: Shot, number: int) -> None:
+        """Do ahead what `follow` would do for any user, if this is frame `number` of its stream."""
+
     def follow(self, prototypes: P, shot: Shot, find: int | None, before: Seen | None) -> Seen:
         """A stream's frame, with what is kept of the earlier ones in its causal window."""
 

@@ -137,11 +137,17 @@ class Watcher:
     def reset(self) -> None:
         self._seen = None
 
-    def see(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
+    def prepare(self, picture: Picture, number: int) -> Shot:
+        """Frame `number` of a video, for `see`. This part of its work can be done ahead, on other threads."""
+        shot = Shot(picture)
+        self._pooling.prepare(shot, number)
+        return shot
+
+    def see(self, memory: Memory, picture: Picture | Shot, *, top: int = 5, find: str | None = None) -> Answer:
         if memory.ids != self._ids:
             self.reset()
             self._ids = memory.ids
-        shot = Shot(picture)
+        shot = picture if isinstance(picture, Shot) else Shot(picture)
         if not memory.ids:
             return Answer((), shot.advice)
         self._seen = self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._seen)

@@ -8,7 +8,7 @@ import numpy as np
 
 from model import advice
 from model.advice import Advice
-from model.picture import Picture, shrink
+from model.picture import Floats, Picture, shrink
 
 SIDE = 320
 DARK = 40
@@ -21,6 +21,8 @@ class Shot:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.grey = np.asarray(cv2.cvtColor(shrink(picture, SIDE), cv2.COLOR_RGB2GRAY), np.uint8)
+        self.features: Floats | None = None
+        """From `Pooling.prepare`."""
 
     @cached_property
     def focus(self) -> float:

@@ -63,13 +63,15 @@ class WholeFrame:
         return FramePrototypes(adapted, nearest_others(cosine(raw, raw), CONFUSABLE))
 
     def observe(self, prototypes: FramePrototypes, shot: Shot, find: int | None) -> Floats:
-        """The window's features, oldest first. The first frame fills it."""
-        return self._encode(shot.picture)[None].repeat(self._description.clip_length, 0)
+        return self.follow(prototypes, shot, find, None)
+
+    def prepare(self, shot: Shot, number: int) -> None:
+        shot.features = self._encode(shot.picture)
 
     def follow(self, prototypes: FramePrototypes, shot: Shot, find: int | None, before: Floats | None) -> Floats:
-        if before is None:
-            return self.observe(prototypes, shot, find)
-        return np.concatenate([before[1:], self._encode(shot.picture)[None]])
+        """The window's features, oldest first. The first frame fills it."""
+        newest = (self._encode(shot.picture) if shot.features is None else shot.features)[None]
+        return newest.repeat(self._description.clip_length, 0) if before is None else np.vstack([before[1:], newest])
 
     def decide(self, prototypes: FramePrototypes, window: Floats) -> Findings:
         scores = logits(window.mean(0)[None], prototypes.adapted, self._description)[0]

@@ -16,10 +16,10 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from model.checkpoint import Checkpoint
+from model.prefetch import prefetch
 from training.errors import RecipeError
 from training.job import E, Job
 from training.machine import Machine
-from training.prefetch import prefetch
 from training.recipe import Recipe
 from training.seeds import derive
 from training.state import RunFolder, State, differences

@@ -65,7 +65,7 @@ def main() -> None:
 
         jpegs, pngs = ([[enlarged(folder, size, suffix)] for size in (1.2, 12)] for suffix in (".jpg", ".png"))
         album = [enlarged(folder, 12, ".jpg", number) for number in range(40)]
-        phone = DATA / "media/iphone14-dolbyvision-hlg-rot90.mov"
+        phone = DATA / "media/iphone12-hevc-hlg-rot90-bracelet.mov"
         clips = [[repeated(folder, video(), times)] for times in (1, 10)]
         hdr = [[repeated(folder, phone, times)] for times in (10, 100)]
         rows: dict[str, tuple[Callable[[Files], object], Sequence[Files]]] = {

@@ -14,18 +14,17 @@ import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, redirect_stdout
-from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 import cv2
 
 from model.cores import cores
+from model.prefetch import prefetch
 from training.clips.settings import Settings
 from training.clips.trainer import prepare
 from training.job import Workplace
 from training.machine import start
-from training.prefetch import prefetch
 from training.recipe import read_table, validate
 
 WAYS = {"eager": ["schedule.precision=fp32"], "whatsit": [], "compiled": ["learning.compile=true"]}
@@ -48,7 +47,7 @@ def measure(given: argparse.Namespace, way: str) -> tuple[float, float]:
         times = []
         for _ in range(2):
             began = time.perf_counter()
-            for episode in prefetch(partial(job.episodes, seed=0), range(given.episodes), min(8, cores())):
+            for episode in prefetch(lambda number: job.episodes(number, 0), range(given.episodes), min(8, cores())):
                 for loss in job.learner.train().losses(episode):
                     loss.backward()  # type: ignore[no-untyped-call]
             loss.item()  # Waits for the GPU.

@@ -20,11 +20,11 @@ from torchvision.transforms import functional
 
 from model.cores import cores
 from model.networks.encoder import Normalise
+from model.prefetch import prefetch
 from training.clips.episodes import ClipEpisodes
 from training.clips.settings import Settings
 from training.data.layout import DataSet
 from training.data.loading import Clip, load_clips
-from training.prefetch import prefetch
 from training.recipe import read_table, validate
 
 Plans = Sequence[Sequence[Clip]]

@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from model.media import limits
 from model.media.choice import PHOTO_SIDE, Chosen, Plan, choose_photo, fitted
@@ -11,15 +12,17 @@ from model.media.edges import is_blank
 from model.media.photo import decode_photo, is_photo
 from model.media.recording import Recording
 from model.media.refusals import blank, damaged
-from model.media.video import Video
 from model.picture import Picture
+
+if TYPE_CHECKING:
+    from model.media.video import Video
 
 SEED = 0  # Fixed, so that the same file always teaches the same thing.
 
 
 def read_recording(path: Path) -> Recording:
     if is_video(path):
-        chosen = _choose_video(Video(path))
+        chosen = _choose_video(_video(path))
     else:
         with path.open("rb") as file:
             chosen = choose_photo(*decode_photo(file, PHOTO_SIDE))
@@ -47,11 +50,18 @@ def is_video(path: Path) -> bool:
 
 def read_frames(path: Path, longest_side: int) -> Iterator[Picture]:
     """Every frame of a video, one at a time, at most `longest_side` pixels long."""
-    for frame in Video(path):
+    for frame in _video(path):
         yield fitted(frame, longest_side)
 
 
-def _choose_video(video: Video) -> Chosen:
+def _video(path: Path) -> "Video":
+    """FFmpeg is loaded only here: a process that reads no video is spared its 17 MB and its start."""
+    from model.media.video import Video
+
+    return Video(path)
+
+
+def _choose_video(video: "Video") -> Chosen:
     plan = Plan(len(video), SEED, video.key_frames)
     chosen = plan.choose(video.frames(plan.wanted))
     if chosen is None or chosen.found < 0.75:  # Some files mark frames as key frames that aren't.

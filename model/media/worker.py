@@ -14,7 +14,7 @@ from typing import Any
 import cv2
 
 from model.errors import MediaError, TooLarge
-from model.media import limits, reading
+from model.media import limits, reading, video  # noqa: F401 - loaded before the first upload
 from model.picture import Picture
 
 NICENESS = 10  # A live stream gets the processor first.

@@ -1,7 +1,7 @@
 """A feature for each 16-pixel cell of a picture, from several depths of EfficientNet-B0."""
 
 import torch
-from timm.layers import Conv2dSame
+from timm.layers.conv2d_same import Conv2dSame
 from torch import Tensor, nn
 from torch.nn import functional
 

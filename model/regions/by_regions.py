@@ -14,7 +14,7 @@ from model.picture import Floats, Picture
 from model.pooling import Findings, Taught
 from model.regions.calibrator import Calibrator
 from model.regions.crops import LOOK_SIDE, fit
-from model.regions.following import Trail, follow
+from model.regions.following import Trail, follow, is_searched
 from model.regions.networks import Networks
 from model.regions.observing import Frame, observe_photo
 from model.regions.prototypes import RegionPrototypes
@@ -62,6 +62,10 @@ class ByRegions:
         frame = Frame(shot, self.networks)
         seen = observe_photo(frame, prototypes, self.photo_areas, find, self._helpers.map)
         return Trail((seen,), frame.cells(self.photo_areas[0]), shot.grey)
+
+    def prepare(self, shot: Shot, number: int) -> None:
+        if is_searched(number, self._description.clip_length):
+            shot.features = Frame(shot, self.networks).cells(self._frame_area)
 
     def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Trail | None) -> Trail:
         frame = Frame(shot, self.networks)

@@ -33,14 +33,19 @@ class Trail:
     count: int = 1
 
 
+def is_searched(number: int, length: int) -> bool:
+    return number % 2 == 0 or length == 1
+
+
 def follow(
     trail: Trail | None, frame: Frame, prototypes: RegionPrototypes, area: int, find: int | None, length: int
 ) -> Trail:
     """`length` is the window's."""
-    if trail and trail.count % 2 and length > 1:
+    if trail and not is_searched(trail.count, length):
         seen, cells = _between(frame, prototypes, trail), trail.cells
     else:
-        heat = Heat.of(cells := frame.cells(area), prototypes.search)
+        cells = frame.cells(area) if frame.shot.features is None else frame.shot.features
+        heat = Heat.of(cells, prototypes.search)
         proposals = propose([heat], 6, find)
         seen = examine(frame, prototypes, heat, proposals, proposals[:1], {}, 0)
     window, count = (trail.window, trail.count) if trail else ((), 0)

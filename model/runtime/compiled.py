@@ -81,7 +81,7 @@ class Copies:
         request = self._idle.get()
         try:
             request = request or self._make()
-            output: Floats = request.infer([np.require(item, requirements="CW")], share_inputs=True)[0]
+            output: Floats = request.infer([np.require(item, requirements=["C", "W"])], share_inputs=True)[0]
             return output
         finally:
             self._idle.put(request)

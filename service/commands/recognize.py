@@ -3,7 +3,8 @@
 import argparse
 import re
 import sys
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,8 @@ from service.commands.connecting import add_server_options, connect
 from service.commands.sightings import in_words, place
 
 if TYPE_CHECKING:
-    from service.client import Answer, User
+    from model.picture import Picture
+    from service.client import Answer, Stream, User
     from service.commands.footage import Footage
 
 _CAMERA = re.compile(r"camera|(?:/dev/video)?([0-9]{1,3})")
@@ -43,17 +45,16 @@ def run(args: argparse.Namespace) -> int:
         raise WhatsitError("same_file", f"--draw would overwrite {path}. Give it another name.")
 
     from model.media.reading import is_video
-    from service.commands.footage import from_camera, from_file
 
     with connect(args) as client:
         user = client.user(args.user)
         if not user.objects():
             print(f"{args.user} has taught nothing yet. Start with `whatsit teach`.", file=sys.stderr)
-        if camera:
-            with suppress(KeyboardInterrupt):
-                _watch(user, from_camera(int(camera[1] or 0)), args)
-        elif is_video(path):
-            _watch(user, from_file(path), args)
+        if camera or is_video(path):
+            from service.commands.footage import from_camera, from_file
+
+            with suppress(KeyboardInterrupt) if camera else nullcontext():
+                _watch(user, from_camera(int(camera[1] or 0)) if camera else from_file(path), args)
         else:
             _look(user, path, args)
     return 0
@@ -77,7 +78,6 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
     """Frames are decoded here and streamed, so a video of any size works and the drawn frames are the answered ones."""
     from tqdm import tqdm
 
-    from model.media import jpeg
     from service.commands.drawing import annotate
     from service.commands.footage import VideoWriter
 
@@ -86,8 +86,8 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
         stream = stack.enter_context(user.stream(top=args.top))
         bar = stack.enter_context(tqdm(total=footage.count, unit=" frames", leave=False, disable=None))
         said = None
-        for seconds, picture in stack.enter_context(closing(footage.frames)):
-            answer = stream.recognize(jpeg.encode(picture))
+        stack.enter_context(closing(footage.frames))
+        for seconds, picture, answer in _answered(stream, footage):
             if writer:
                 writer.write(annotate(picture, answer.present), seconds)
             state = {one.id: place(one.box) for one in answer.present}
@@ -96,3 +96,21 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
                 sys.stdout.flush()
             said = state
             bar.update()
+
+
+def _answered(stream: "Stream", footage: "Footage") -> "Iterator[tuple[float, Picture, Answer]]":
+    """A file's next frame is decoded while the service works. A camera's would be stale by then."""
+    from model.media import jpeg
+
+    sent: tuple[float, Picture] | None = None
+    for seconds, picture in footage.frames:
+        data = jpeg.encode(picture)
+        if footage.count is None:
+            yield seconds, picture, stream.recognize(data)
+            continue
+        answered = [(*sent, stream.receive())] if sent else []
+        stream.send(data)
+        sent = seconds, picture
+        yield from answered
+    if sent:
+        yield *sent, stream.receive()

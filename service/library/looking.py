@@ -14,7 +14,9 @@ from model.media.limits import FRAME_PIXELS
 from model.media.reading import read_picture
 from model.media.workers import Decoders
 from model.picture import Picture
+from model.prefetch import prefetch
 from model.recognizer import Recognizer, Watcher
+from model.shot import Shot
 from service.library.access import Access
 from service.library.minds import Mind, Minds
 from service.settings import MB, Settings
@@ -22,6 +24,8 @@ from service.threads import warm_pool
 
 JPEG = b"\xff\xd8\xff"
 LIGHT_FRAME = 1 * MB
+AHEAD = 4
+"""Frames of a video."""
 REFRESH_SECONDS = 0.3
 """How long a stream or video goes on without asking the store whether its user has changed."""
 
@@ -64,10 +68,11 @@ class Looking:
     def video(self, access: Access, mind: Mind, path: Path, top: int, find: str | None) -> Generator[Reply, None, None]:
         watcher, checked = self.watch(), time.monotonic()
         with closing(self._decoders.read_frames(path, self._recognizer.frame_side)) as frames:
-            for number, picture in enumerate(frames):
+            shots = prefetch(lambda frame: watcher.prepare(frame[1], frame[0]), enumerate(frames), AHEAD, self._others)
+            for number, shot in enumerate(shots):
                 if time.monotonic() - checked > REFRESH_SECONDS:
                     mind, checked = self._minds.get(access, mind), time.monotonic()
-                yield {"frame": number} | self._others.submit(_see, watcher, mind, picture, top, find).result()
+                yield {"frame": number} | self._others.submit(_see, watcher, mind, shot, top, find).result()
 
     def close(self) -> None:
         self._streams.shutdown(cancel_futures=True)
@@ -77,7 +82,7 @@ class Looking:
         return _named(self._recognizer.recognize(mind.memory, picture, top=top, find=find), mind)
 
 
-def _see(watcher: Watcher, mind: Mind, picture: Picture, top: int, find: str | None) -> Reply:
+def _see(watcher: Watcher, mind: Mind, picture: Picture | Shot, top: int, find: str | None) -> Reply:
     find = find if find in mind.catalog.objects else None  # It may have been deleted since it was asked for.
     return _named(watcher.see(mind.memory, picture, top=top, find=find), mind)
 

@@ -25,6 +25,13 @@ def test_an_answer_rests_on_at_most_seven_earlier_frames(recognizer, features, l
     assert one[before + 7 :] == other[before + 7 :]
 
 
+@pytest.mark.parametrize("first", [0, 1])
+def test_frames_that_were_prepared_ahead_give_the_same_answers(recognizer, features, later, first):
+    memory, watcher, frames = recognizer.remember(features[recognizer]), recognizer.watch(), later["cup"][:10]
+    shots = [watcher.prepare(frame, number) for number, frame in enumerate(frames, first)]
+    assert [watcher.see(memory, shot) for shot in shots] == stream(recognizer, memory, frames)
+
+
 def test_a_reset_stream_is_a_new_one(recognizer, features, later):
     memory, watcher = recognizer.remember(features[recognizer]), recognizer.watch()
     for frame in later["box"][:3]:

@@ -20,7 +20,7 @@ COST, STRICT_COST = 0.5, 2.0
 """Of a wrong answer against a miss, at least. Under the first, users of one object fare badly on sets left out."""
 ROUNDS = 16
 DECAY = 1e-3
-STRICTEST_KIN = -10
+KIN_STEP, MOST_KIN_STEPS = 0.05, 1000
 
 
 def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
@@ -55,8 +55,10 @@ def fit(trials: Trials, look_alikes: Sequence[str] = ()) -> Weights:
         cost = (cost * ((np.array(false) + 1) / (FALSE_ALARMS + 1)).clip(0.7, 2) ** damping).clip(least, 10)
     # Among look-alikes they depend much on which were taught, so there the limit holds for each user.
     for user in (user for name, _, own in groups if name in look_alikes for user in own):
-        while _false_alarms([user], weights) > LOOK_ALIKE_FALSE_ALARMS and weights["this"]["kin"] > STRICTEST_KIN:
-            weights["this"]["kin"] = round(weights["this"]["kin"] - 0.05, 2)
+        for _ in range(MOST_KIN_STEPS):
+            if _false_alarms([user], weights) <= LOOK_ALIKE_FALSE_ALARMS:
+                break
+            weights["this"]["kin"] = round(weights["this"]["kin"] - KIN_STEP, 2)
     return weights
 
 
