@@ -35,7 +35,7 @@ def is_plain(primaries: int, transfer: int) -> bool:
 
 def to_srgb(signal: NDArray[np.uint16], primaries: int, transfer: int) -> Picture:
     """`signal` is (height, width, 3) RGB over the whole 16-bit range."""
-    light = _to_light(transfer).take(signal)
+    light = cast(Floats, cv2.LUT(signal, _to_light(transfer)))
     if transfer == HLG:  # ITU-R BT.2100's system gamma of 1.2, for a display of 1,000 nits.
         light = _scaled(light, cv2.transform(light, LUMINANCE) ** 0.2 * (1000 / WHITE_NITS))
     if primaries in TO_SRGB:
@@ -44,11 +44,13 @@ def to_srgb(signal: NDArray[np.uint16], primaries: int, transfer: int) -> Pictur
         peak = np.maximum(np.maximum(light[..., 0], light[..., 1]), np.maximum(light[..., 2], KNEE))
         excess = (peak - KNEE) / (1 - KNEE)
         light = _scaled(light, (KNEE + (1 - KNEE) * excess / (1 + excess)) / peak)
-    return cast(Picture, _to_signal().take((light.clip(0, 1) * LEVELS).astype(np.uint16)))
+    levels = cv2.multiply(light, (LEVELS,) * 4, dtype=cv2.CV_16U)  # It saturates.
+    return cast(Picture, cv2.LUT(levels, _to_signal()))
 
 
 def _scaled(light: Floats, gain: NDArray[np.floating]) -> Floats:
-    return light * cast(Floats, cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB))
+    light *= cv2.cvtColor(gain, cv2.COLOR_GRAY2RGB)
+    return light
 
 
 @cache

@@ -3,6 +3,7 @@
 from typing import cast
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
 from av.video.stream import VideoStream
@@ -41,8 +42,10 @@ class Frame:
         self.source_size = self._displayed(*source.size) if all(source.size) else self.size
 
     def picture(self, width: int, height: int) -> Picture:
-        upright = self._srgb(height, width).transpose(1, 0, 2) if self._sideways else self._srgb(width, height)
-        return np.ascontiguousarray(upright[:: self._down, :: self._across])
+        upright = cv2.transpose(self._srgb(height, width)) if self._sideways else self._srgb(width, height)
+        for axis, step in enumerate((self._down, self._across)):
+            upright = cv2.flip(upright, axis) if step < 0 else upright
+        return np.ascontiguousarray(upright, np.uint8)
 
     def _displayed(self, width: int, height: int) -> tuple[int, int]:
         width = max(1, round(width * self._pixel_aspect))
