@@ -1,8 +1,6 @@
 """Starting and stopping the service. It listens only once the store answers and the model is warm."""
 
-import ctypes
 import gc
-import platform
 import resource
 import signal
 import socket
@@ -13,6 +11,7 @@ import uvicorn
 
 from model.cores import cores
 from model.errors import WhatsitError
+from model.heap import limit_heaps
 from service.api.app import create_app
 from service.api.connections import protocols
 from service.local import announced, local_url
@@ -22,14 +21,12 @@ from service.parts import assembled
 from service.settings import MB, Settings
 from service.store.opening import open_store
 
-M_ARENA_MAX = -8
-
 
 def serve(settings: Settings) -> None:
     configure_logs(settings.log_level)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained.
     _allow_many_files()
-    _share_heaps()
+    limit_heaps(max(1, cores() // 2))
     with _bound(settings.host, settings.port) as listener, closing(open_store(settings)) as store:
         key = operator_key(settings, store)
         made_key = None if settings.api_key else key
@@ -65,12 +62,6 @@ def _allow_many_files() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536)), hard))
-
-
-def _share_heaps() -> None:
-    """glibc gives threads up to eight heaps a core, and what is freed in one is of no use to the others."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(M_ARENA_MAX, max(1, cores() // 2))
 
 
 def _bound(host: str, port: int) -> socket.socket:

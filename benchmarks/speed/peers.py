@@ -30,8 +30,8 @@ Encode = Callable[[Floats], Floats]
 """(n, 3, 224, 224) -> (n, 1280)"""
 
 
-def stream_rates(frames: list[bytes], seconds: float) -> dict[str, float]:
-    """Frames a second. Each peer gets the better of one stream on all cores and one stream on each."""
+def stream_rates(frames: list[bytes], seconds: float) -> dict[str, list[float]]:
+    """Frames a second, with one stream on all cores and with one on each."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         exported = Path(folder, "backbone.onnx")
         torch.onnx.export(_backbone(), (torch.zeros(1, 3, SIDE, SIDE),), exported, dynamo=False, input_names=["frames"])
@@ -41,7 +41,7 @@ def stream_rates(frames: list[bytes], seconds: float) -> dict[str, float]:
             "winner": (_eager, True),
         }
         return {
-            name: max(_rate(make(cores() // streams), frames, streams, seconds, again) for streams in (1, cores()))
+            name: [_rate(make(cores() // streams), frames, streams, seconds, again) for streams in (1, cores())]
             for name, (make, again) in peers.items()
         }
 

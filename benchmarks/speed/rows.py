@@ -4,7 +4,8 @@ import multiprocessing
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from benchmarks.speed.inputs import RATE, Inputs
 from benchmarks.speed.streams import Paced
 from benchmarks.speed.subject import Subject, help_seconds
 
+ROUNDS = 3
 LONG_INTERVAL = 250  # x264's default.
 
 
@@ -24,9 +26,8 @@ class Peers:
         self._scale = scale
         self._teaching: dict[int, float] = {}
 
-    @cached_property
-    def rates(self) -> dict[str, float]:
-        return dict(apart("stream_rates", self.inputs.frames, 2 * self._scale))
+    def rates(self) -> dict[str, list[float]]:
+        return dict(apart("stream_rates", self.inputs.frames, self._scale))
 
     def teaching_seconds(self, key_interval: int) -> float:
         if key_interval not in self._teaching:
@@ -64,16 +65,17 @@ class Row:
 
 
 def _streams(subject: Subject, peers: Peers, baseline: bool) -> Cell:
-    rate = subject.frames_a_second()
-    onnx, torch = rate / peers.rates["onnx"], rate / peers.rates["torch"]
-    figure = f"{rate:.0f}: {onnx:.1f} x ONNX Runtime, {torch:.1f} x eager torch"
-    return Cell(figure, "2 x ONNX Runtime", onnx >= 2) if baseline else Cell(figure, "1.5 x eager torch", torch >= 1.5)
+    """The server and the peers take turns, so that a drift in the machine's speed hits both."""
+    rounds = [(subject.frames_a_second(), peers.rates()) for _ in range(ROUNDS)]
+    key, name, target = ("onnx", "ONNX Runtime", 2) if baseline else ("torch", "eager torch", 1.5)
+    shared, split = (median(rate / others[key][way] for rate, others in rounds) for way in (0, 1))
+    figure = f"{median(rate for rate, _ in rounds):.0f}: {shared:.2f} x and {split:.2f} x {name}"
+    return Cell(figure, f"{target} x", min(shared, split) >= target)
 
 
 def _streams_peer(peers: Peers) -> str:
-    return "ONNX Runtime {onnx:.0f}, eager torch {torch:.0f}, the winner's re-encoding {winner:.0f}".format(
-        **peers.rates
-    )
+    rates = {name: " and ".join(f"{rate:.0f}" for rate in ways) for name, ways in peers.rates().items()}
+    return "ONNX Runtime {onnx}, eager torch {torch}, the winner's re-encoding {winner}".format(**rates)
 
 
 def _teaching(key_interval: int, subject: Subject, peers: Peers, baseline: bool) -> Cell:

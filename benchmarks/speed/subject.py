@@ -37,7 +37,7 @@ class Subject:
         self._taught: set[str] = set()
 
     def frames_a_second(self, streams: int = 4) -> float:
-        delays = asyncio.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 5 * self._scale))
+        delays = asyncio.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 3 * self._scale))
         return sum(1 / mean(own) for own in delays)
 
     def teaching_seconds(self, video: Path) -> float:

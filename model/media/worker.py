@@ -13,6 +13,7 @@ from typing import Any
 
 import cv2
 
+from model import heap
 from model.errors import MediaError, TooLarge
 from model.media import limits, reading, video  # noqa: F401 - loaded before the first upload
 from model.picture import Picture
@@ -26,13 +27,17 @@ class Requests:
         self.read_recording = reading.read_recording
         self.read_photo = reading.read_photo
         self._frames: Iterator[Picture] = iter(())
+        self.amid_video = False
 
     def first_frames(self, path: Path, side: int) -> list[Picture]:
         self._frames = reading.read_frames(path, side)
         return self.more_frames()
 
     def more_frames(self) -> list[Picture]:
-        return list(islice(self._frames, BATCH))
+        self.amid_video = False
+        frames = list(islice(self._frames, BATCH))
+        self.amid_video = bool(frames)
+        return frames
 
 
 def reply_to(request: Callable[..., Any], arguments: list[Any]) -> Any:
@@ -50,6 +55,7 @@ def main() -> None:
     with suppress(ValueError):  # A lower cap is in force already.
         resource.setrlimit(resource.RLIMIT_DATA, (limits.DECODER_BYTES, limits.DECODER_BYTES))
     cv2.setNumThreads(1)
+    heap.limit_heaps(1)
     warnings.simplefilter("ignore")  # About oddities in users' files.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not land among the replies.
@@ -59,6 +65,8 @@ def main() -> None:
             name, *arguments = pickle.load(sys.stdin.buffer)
             pickle.dump(reply_to(getattr(requests, name), arguments), replies)
             replies.flush()
+            if not requests.amid_video:
+                heap.give_back()
 
 
 if __name__ == "__main__":

@@ -98,7 +98,7 @@ class _Worker:
     def __init__(self) -> None:
         # It reads strangers' files, so it isn't given the service's secrets.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("WHATSIT_")}
-        environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+        environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "model.media.worker"],
             stdin=subprocess.PIPE,

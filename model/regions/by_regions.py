@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 
 import numpy as np
 
+from model import heap
 from model.box import Box
 from model.checkpoint import Checkpoint
 from model.cores import background_pool, cores
@@ -25,8 +26,8 @@ from model.runtime import Runtime
 from model.shot import Shot
 from model.tensors import Tensors
 
-CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480))
-"""The height and width of 16:9 and 4:3 frames, lying and standing."""
+CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
+"""The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
 
 
 class ByRegions:
@@ -53,7 +54,9 @@ class ByRegions:
         self.networks.look([np.zeros((LOOK_SIDE, LOOK_SIDE, 3), np.uint8)])
 
     def learn(self, examples: Sequence[Example]) -> Taught:
-        return teach(examples, self.networks, self._workers, self._description.edge_filter)
+        taught = teach(examples, self.networks, self._workers, self._description.edge_filter)
+        self._workers.submit(heap.give_back)
+        return taught
 
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks.adapter, self._writing)

@@ -73,8 +73,10 @@ class Observation:
 def observe_photo(
     frame: Frame, prototypes: RegionPrototypes, areas: Sequence[int], find: int | None, spread: Spread = map
 ) -> Observation:
-    searches = (partial(frame.cells, area) for area in areas)
-    *maps, whole = spread(call, [*searches, partial(frame.keypoints, WHOLE, 384)])
+    def search() -> list[Floats]:
+        return [frame.cells(area) for area in areas]
+
+    maps, whole = spread(call, [search, partial(frame.keypoints, WHOLE, 384)])
     heats = [Heat.of(cells, prototypes.search) for cells in maps]
     proposals = propose(heats, 20, find)
     places = distinct(proposals)[:12]

@@ -48,17 +48,21 @@ class CompiledRuntime:
             "INFERENCE_PRECISION_HINT": self.precision,
         } | OWN_SETTINGS.get(name, {})
 
-        def compile_for(shape: Shape | None) -> Any:
+        def fixed(shape: Shape) -> Any:
             graph = model.clone()
-            if shape:
-                graph.reshape([1, *shape])
-                silu_as_polynomial(graph)
+            graph.reshape([1, *shape])
+            silu_as_polynomial(graph)
             return self._core.compile_model(graph, "CPU", settings).create_infer_request()
 
-        copies = {shape: Copies(partial(compile_for, shape)) for shape in (None, *usual)}
+        def any_shape() -> Any:
+            uncached = {"CPU_RUNTIME_CACHE_CAPACITY": 0}  # It would grow by 150 MB with the shapes of people's photos.
+            return self._core.compile_model(model, "CPU", settings | uncached).create_infer_request()
+
+        copies = {shape: Copies(partial(fixed, shape), cores()) for shape in usual}
+        others = Copies(any_shape, -(-cores() // 2))  # They are twice the size, and under half of any job.
 
         def run(batch: NDArray[Any]) -> Floats:
-            fitting = copies.get(batch.shape[1:], copies[None])
+            fitting = copies.get(batch.shape[1:], others)
             return np.concatenate([fitting.infer(item[None]) for item in batch])
 
         return run
@@ -68,13 +72,13 @@ class Copies:
     """A pass runs on the calling thread alone, in a compiled copy that no other is using just then.
 
     Frames side by side use the cores better than one frame spread over them, and it leaves the caller in charge of
-    priorities. A copy takes 40 MB and 0.3 s to make, so there is one for each pass at once, and no more than cores.
+    priorities. A copy takes 40 MB and 0.3 s to make, so there is one for each pass at once, and `most` at most.
     """
 
-    def __init__(self, make: Callable[[], Any]) -> None:
+    def __init__(self, make: Callable[[], Any], most: int) -> None:
         self._make = make
         self._idle: LifoQueue[Any] = LifoQueue()
-        for _ in range(cores()):
+        for _ in range(most):
             self._idle.put(None)
 
     def infer(self, item: NDArray[Any]) -> Floats:

@@ -11,7 +11,6 @@ import torch
 from platformdirs import user_cache_path
 
 from model.checkpoint import Checkpoint
-from model.cores import cores
 from model.networks.build import build_networks
 from model.networks.cells import Taps
 from model.networks.encoder import create_backbone
@@ -59,21 +58,21 @@ def test_constant_padding_is_tensorflows():
         assert torch.allclose(taps(pictures)[1][..., -1280:], expected, atol=1e-3)
 
 
-def test_there_are_no_more_compiled_copies_than_cores_and_a_failure_loses_none():
+def test_there_are_no_more_compiled_copies_than_allowed_and_a_failure_loses_none():
     made = []
 
     def make():
         made.append(SimpleNamespace(infer=lambda inputs, **_: time.sleep(0.01) or [inputs[0][0, 0]]))
         return made[-1]
 
-    copies = Copies(make)
-    for _ in range(cores() + 1):
+    copies = Copies(make, 3)
+    for _ in range(4):
         with pytest.raises(IndexError):
             copies.infer(np.zeros(1))
     assert len(made) == 1
-    with ThreadPoolExecutor(4 * cores()) as pool:
-        assert list(pool.map(copies.infer, np.arange(16.0 * cores())[:, None, None])) == list(range(16 * cores()))
-    assert len(made) == cores()
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(copies.infer, np.arange(32.0)[:, None, None])) == list(range(32))
+    assert len(made) == 3
 
 
 def test_a_compiled_network_stays_right_as_its_input_changes_shape(default, later):
