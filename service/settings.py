@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     cache_dir: Path | None = None
     """The folder of compiled models. If unset, the account's cache folder."""
     frame_threads: PositiveInt | None = None
-    """How many stream frames are worked on at once, and so the largest batch on a GPU. If unset, one a core."""
+    """How many stream frames are worked on at once. If unset, one a core."""
     decoders: PositiveInt | None = None
     """How many processes decode uploads. If unset, one a core, from 2 to 4."""
     cache_mb: PositiveInt = 80

@@ -112,6 +112,19 @@ def test_a_warm_start_on_a_cpu_never_imports_torch(default):
     assert python(code).stdout == "False\n"
 
 
+def test_memory_does_not_follow_the_number_of_shapes_that_photos_have(default):
+    code = """
+import numpy, psutil, model.recognizer as r
+search, resident = r.Recognizer(device="cpu").pooling.networks.search, []
+for shapes in ([(15, 20)], [(rows, 200 // rows - less) for rows in range(6, 32) for less in (0, 1, 2)]):
+    for rows, columns in shapes:
+        search(numpy.zeros((1, 32 * rows, 32 * columns, 3), "uint8"))
+    resident.append(psutil.Process().memory_info().rss)
+print((resident[1] - resident[0]) // 10**6)
+"""
+    assert int(python(code).stdout) < 150  # With OpenVINO's cache of kernels it is over 300.
+
+
 def test_weights_that_cannot_be_had_are_explained(tmp_path):
     code = f"import pathlib, model.recognizer as r; r.Recognizer(cache_dir=pathlib.Path({str(tmp_path)!r}))"
     result = python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub"))

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -30,6 +32,18 @@ def test_frames_that_were_prepared_ahead_give_the_same_answers(recognizer, featu
     memory, watcher, frames = recognizer.remember(features[recognizer]), recognizer.watch(), later["cup"][:10]
     shots = [watcher.prepare(frame, number) for number, frame in enumerate(frames, first)]
     assert [watcher.see(memory, shot) for shot in shots] == stream(recognizer, memory, frames)
+
+
+def test_a_stream_keeps_the_cells_of_one_frame(default, features, later):
+    memory, watcher = default.remember(features[default]), default.watch()
+    tracemalloc.start()
+    for frame in later["cup"][:16]:
+        watcher.see(memory, frame)
+    held = tracemalloc.get_traced_memory()[0]
+    watcher.reset()
+    held -= tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert 400_000 < held < 800_000
 
 
 def test_a_reset_stream_is_a_new_one(recognizer, features, later):
