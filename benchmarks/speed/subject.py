@@ -1,6 +1,5 @@
 """One checkpoint's server, and each thing that is measured of it."""
 
-import asyncio
 import subprocess
 import sys
 import threading
@@ -14,6 +13,7 @@ from pathlib import Path
 from statistics import mean, median
 
 import psutil
+import uvloop
 
 from benchmarks.speed.inputs import RATE, Inputs
 from benchmarks.speed.streams import Paced, in_turn, paced
@@ -37,7 +37,7 @@ class Subject:
         self._taught: set[str] = set()
 
     def frames_a_second(self, streams: int = 4) -> float:
-        delays = asyncio.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 3 * self._scale))
+        delays = uvloop.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 3 * self._scale))
         return sum(1 / mean(own) for own in delays)
 
     def teaching_seconds(self, video: Path) -> float:
@@ -58,7 +58,7 @@ class Subject:
         users = [self.user(count) for count in counts]
         delays: dict[str, list[float]] = {user: [] for user in users}
         for user in users * 2:
-            delays[user] += asyncio.run(in_turn(self._server, [user], self._inputs.frames, self._scale))[0]
+            delays[user] += uvloop.run(in_turn(self._server, [user], self._inputs.frames, self._scale))[0]
         return [median(delays[user]) for user in users]
 
     def last_object_seconds(self, *counts: int) -> list[float]:
@@ -84,7 +84,7 @@ class Subject:
         with self._resident() as samples:
             with ThreadPoolExecutor(cores()) as threads:
                 list(threads.map(self._server.recognize, names, cycle(self._inputs.frames)))
-            asyncio.run(in_turn(self._server, names[:streams], self._inputs.frames, 3 * self._scale))
+            uvloop.run(in_turn(self._server, names[:streams], self._inputs.frames, 3 * self._scale))
         return max(samples)
 
     def teaching_peak(self, video: Path) -> tuple[float, int]:
@@ -101,7 +101,7 @@ class Subject:
         return sum(len(value) for _, value in self._fields(user))
 
     def _paced(self) -> Paced:
-        return asyncio.run(paced(self._server, self.user(10), self._inputs.frames, 7 * self._scale))
+        return uvloop.run(paced(self._server, self.user(10), self._inputs.frames, 7 * self._scale))
 
     def user(self, objects: int) -> str:
         """One who has that many objects."""

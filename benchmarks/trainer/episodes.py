@@ -27,7 +27,7 @@ from training.job import Workplace
 from training.machine import start
 from training.recipe import read_table, validate
 
-WAYS = {"eager": ["schedule.precision=fp32"], "whatsit": [], "compiled": ["learning.compile=true"]}
+WAYS = {"eager": ["schedule.precision=fp32"], "whatsit": []}
 
 
 def measure(given: argparse.Namespace, way: str) -> tuple[float, float]:
@@ -59,12 +59,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("root", type=Path)
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto")
-    parser.add_argument("--episodes", type=int, default=12)
+    parser.add_argument("--episodes", type=int, default=8)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the recipe")
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=["eager", "whatsit"], help="the first is the peer")
     given, rates = parser.parse_args(), []
     print("| | Episodes a second | Against the peer | Seconds to warm up |\n|---|---|---|---|")
-    for way in given.ways:
+    for way in WAYS:
         os.environ["THP_MEM_ALLOC_ENABLE"] = str(int(way != "eager"))
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             rate, warming = process.submit(measure, given, way).result()

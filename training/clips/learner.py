@@ -23,9 +23,6 @@ class ClipLearner(Learner[Episode]):
         self.network, self.learning, self.transform = network, learning, transform
         if not learning.backbone_rate:
             network.encoder.requires_grad_(False)
-        if learning.compile:
-            backbone = network.encoder.backbone
-            backbone.forward_features = torch.compile(backbone.forward_features, dynamic=False)
         self.detection = None
         if learning.detection_weight:
             self.detection = DetectionHead(network.encoder.width, network.description.clip_length)

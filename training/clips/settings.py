@@ -39,7 +39,6 @@ class Learning(Section):
     detection_weight: float = Field(default=0, ge=0)
     detection_rate: float = Field(default=5, gt=0)
     gate_penalty: float = Field(default=0.001, ge=0)
-    compile: bool = False
 
     @property
     def support_boxes(self) -> bool:
