@@ -37,7 +37,7 @@ ENV WHATSIT_HOST=0.0.0.0 WHATSIT_PORT=8000 WHATSIT_DATA_DIR=/data WHATSIT_CACHE_
 USER 10001:10001
 WORKDIR /data
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=60s \
+HEALTHCHECK --interval=10s --timeout=5s --start-period=180s \
     CMD ["python", "-c", "import http.client as h, os, sys; c = h.HTTPConnection('127.0.0.1', os.environ['WHATSIT_PORT']); c.request('GET', '/readyz'); sys.exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["whatsit"]
 CMD ["serve"]
