@@ -185,17 +185,18 @@ def _inside(box: Box) -> NDArray[np.bool_]:
 def _echoes(features: Floats, boxes: Sequence[Box | None]) -> list[tuple[int, int, Floats, NDArray[np.intp]]]:
     """A view, another, and each patch's cosine with its nearest there. Views with the user's box are trusted most."""
     trusted = [number for number, box in enumerate(boxes) if box]
-    similarities: dict[tuple[int, int], Floats] = {}
-    echoes = []
+    pairs = []
     for view in range(len(features)):
         following = [(view + step) % len(features) for step in range(1, len(features))]
-        for other in ([number for number in following if number in trusted] or following)[:NEIGHBOURS]:
-            if (other, view) in similarities:
-                similarity = similarities.pop((other, view)).T
-            else:
-                similarity = similarities[view, other] = features[view] @ features[other].T
-            echoes.append((view, other, similarity.max(1).clip(0), similarity.argmax(1)))
-    return echoes
+        pairs += [(view, other) for other in ([one for one in following if one in trusted] or following)[:NEIGHBOURS]]
+    nearest = {}
+    for view, other in pairs:
+        if (view, other) not in nearest:
+            similarity = features[view] @ features[other].T
+            nearest[view, other] = similarity.max(1).clip(0), similarity.argmax(1)
+            if (other, view) in pairs:
+                nearest[other, view] = similarity.max(0).clip(0), similarity.argmax(0)
+    return [(*pair, *nearest[pair]) for pair in pairs]
 
 
 def _discriminate(features: Floats, positive: Floats, negative: Floats) -> Floats:
