@@ -1,4 +1,4 @@
-"""Changes to a converted graph that make it quicker on a CPU, and move its numbers less than bf16 does."""
+"""Changes to a converted graph that make it quicker on a CPU, and barely move its numbers."""
 
 from typing import Any
 
@@ -39,11 +39,9 @@ def silu_as_polynomial(model: ov.Model) -> None:
 def weights_as_bytes(model: ov.Model) -> None:
     """Each linear layer's, with a scale for each output. OpenVINO keeps them so, and unpacks them as it multiplies."""
     for node in model.get_ops():
-        if (
-            node.get_type_name() == "MatMul"
-            and (weights := node.input_value(1).get_node()).get_type_name() == "Constant"
-        ):
-            scales = np.abs(weights.data).max(0 if not node.get_transpose_b() else 1, keepdims=True) / 127
+        weights = node.input_value(1).get_node() if node.get_type_name() == "MatMul" else None
+        if weights is not None and weights.get_type_name() == "Constant":
+            scales = np.abs(weights.data).max(int(node.get_transpose_b()), keepdims=True) / 127
             levels, zeros = np.round(weights.data / scales) + 128, np.full(scales.shape, 128)
             levels, zeros = (ops.convert(ops.constant(part.astype(np.uint8)), np.float32) for part in (levels, zeros))
             node.input(1).replace_source_output(((levels - zeros) * ops.constant(scales)).output(0))
