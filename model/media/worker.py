@@ -27,17 +27,13 @@ class Requests:
         self.read_recording = reading.read_recording
         self.read_photo = reading.read_photo
         self._frames: Iterator[Picture] = iter(())
-        self.amid_video = False
 
     def first_frames(self, path: Path, side: int) -> list[Picture]:
         self._frames = reading.read_frames(path, side)
         return self.more_frames()
 
     def more_frames(self) -> list[Picture]:
-        self.amid_video = False
-        frames = list(islice(self._frames, BATCH))
-        self.amid_video = bool(frames)
-        return frames
+        return list(islice(self._frames, BATCH))
 
 
 def reply_to(request: Callable[..., Any], arguments: list[Any]) -> Any:
@@ -63,9 +59,12 @@ def main() -> None:
     with suppress(EOFError, BrokenPipeError):
         while True:
             name, *arguments = pickle.load(sys.stdin.buffer)
-            pickle.dump(reply_to(getattr(requests, name), arguments), replies)
+            reply = reply_to(getattr(requests, name), arguments)
+            pickle.dump(reply, replies)
             replies.flush()
-            if not requests.amid_video:
+            amid_video = isinstance(reply, list) and bool(reply)
+            del reply
+            if not amid_video:
                 heap.give_back()
 
 

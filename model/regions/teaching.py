@@ -80,12 +80,9 @@ def teach(examples: Sequence[Example], networks: Networks, workers: Executor, ed
 
 def _views(number: int, example: Example, most: int, edge_filter: bool) -> list[View]:
     """The first is always the thumbnail."""
-    pictures = [jpeg.decode(view) for view in example.recording.views[: None if most > 1 else 1]]
-    kept = (
-        keep_clips([[picture] for picture in pictures])[0]
-        if edge_filter and len(pictures) > 1
-        else range(len(pictures))
-    )
+    stored = example.recording.views
+    pictures = [jpeg.decode(view) for view in (stored if most > 1 else stored[:1])]
+    kept = keep_clips([[picture] for picture in pictures])[0] if edge_filter else range(len(pictures))
     others = [index for index in kept if index]
     spread = np.linspace(0, len(others) - 1, min(most - 1, len(others))).round().astype(int)
     return [View(number, pictures[0], example.box), *(View(number, pictures[others[i]], None) for i in spread)]
