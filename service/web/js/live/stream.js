@@ -34,9 +34,14 @@ export class Stream {
     address.protocol = address.protocol.replace("http", "ws");
     const socket = (this.#socket = new WebSocket(address));
     socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: session.token }));
-    socket.onmessage = ({ data }) => socket === this.#socket && this.#receive(JSON.parse(data));
+    socket.onmessage = ({ data }) => this.#isOpen(socket) && this.#receive(JSON.parse(data));
     socket.onclose = ({ code }) => socket === this.#socket && this.#lost(code);
     this.#after(SILENCE_MS, () => this.#lost());
+  }
+
+  /** A socket that the server is closing takes nothing more. Its close event follows. */
+  #isOpen(socket) {
+    return socket === this.#socket && socket?.readyState === WebSocket.OPEN;
   }
 
   #receive(message) {
@@ -57,7 +62,7 @@ export class Stream {
     const at = performance.now();
     this.#after(SILENCE_MS, () => this.#lost());
     const picture = await this.#options.grab();
-    if (socket !== this.#socket) return;
+    if (!this.#isOpen(socket)) return;
     if (!picture) return this.#after(FRAME_MS, () => this.#send()); // The camera has no frame just now.
     this.#sent = { picture, at };
     socket.send(picture);
