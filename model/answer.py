@@ -1,9 +1,12 @@
 """What is said of one frame."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from model.advice import Advice
 from model.box import Box
+
+Hint = Literal["move_closer", "hold_still", "show_label", "turn_it"]
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,10 @@ class Candidate:
     confidence: float
     present: bool
     box: Box | None
+    possible: bool = False
+    """Not present, but worth walking towards."""
+    hint: Hint | None = None
+    """What would settle a possible one."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,14 @@ class Box:
     def side(self) -> float:
         return max(self.width, self.height)
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
     def moved(self, across: float, down: float) -> "Box":
         return Box.between(self.x + across, self.y + down, self.x + self.width + across, self.y + self.height + down)
 
@@ -29,6 +37,11 @@ class Box:
         """By `share` of its size on each side."""
         across, down = share * self.width, share * self.height
         return Box.between(self.x - across, self.y - down, self.x + self.width + across, self.y + self.height + down)
+
+    def at_least(self, width: float, height: float) -> "Box":
+        """Grown about its centre where it is smaller."""
+        (x, y), across, down = self.centre, max(self.width, width) / 2, max(self.height, height) / 2
+        return Box.between(x - across, y - down, x + across, y + down)
 
     def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
         """The part of an array of this shape that it covers: at least one cell."""
@@ -38,14 +51,17 @@ class Box:
         return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
 
     def holds_centre_of(self, other: "Box") -> bool:
-        across, down = other.x + other.width / 2 - self.x, other.y + other.height / 2 - self.y
-        return 0 <= across <= self.width and 0 <= down <= self.height
+        across, down = other.centre
+        return 0 <= across - self.x <= self.width and 0 <= down - self.y <= self.height
 
-    def iou(self, other: "Box") -> float:
+    def shared_area(self, other: "Box") -> float:
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
-        shared = max(0.0, across) * max(0.0, down)
-        return shared / (self.width * self.height + other.width * other.height - shared) if shared else 0.0
+        return max(0.0, across) * max(0.0, down)
+
+    def iou(self, other: "Box") -> float:
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
 
 
 WHOLE = Box(0, 0, 1, 1)

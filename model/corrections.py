@@ -84,17 +84,21 @@ def _apply(findings: Findings, ruling: Ruling) -> Findings:
     if share < 0.4:
         return findings
     confidence, present = np.minimum(findings.confidence, SURE - 0.001), findings.present.copy()
-    for index in np.flatnonzero(present):
+    hints = {index: hint for index, hint in findings.hints.items() if index != ruling.index}
+    for index in [*np.flatnonzero(present), *hints]:
         claimed = findings.locate(int(index)) or WHOLE
         shared = same[claimed.slices(same.shape)]
         if shared.mean() >= 0.5 or (ruling.index is not None and shared.sum() >= same.sum() / 2):
             confidence[index], present[index] = 1 - SURE, False
+            hints.pop(index, None)
     if ruling.index is None:
-        return replace(findings, confidence=confidence, present=present)
+        return replace(findings, confidence=confidence, present=present, hints=hints)
     confidence = np.minimum(confidence, np.where(present, 1, 0.5).astype(np.float32))
     confidence[ruling.index], present[ruling.index] = SURE, True
     box = _around(same) if findings.locate(ruling.index) else None
-    return Findings(confidence, present, lambda i: box if i == ruling.index else findings.locate(i), findings.cells)
+    return Findings(
+        confidence, present, lambda i: box if i == ruling.index else findings.locate(i), findings.cells, hints
+    )
 
 
 def _around(cells: NDArray[np.bool_]) -> Box:

@@ -1,12 +1,13 @@
 """The step in which checkpoints differ: how a picture's features are pooled into scores."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from model.answer import Hint
 from model.box import Box
 from model.example import Example, Lesson
 from model.picture import Floats, Picture
@@ -31,6 +32,8 @@ class Findings:
     locate: Callable[[int], Box | None]
     cells: Floats
     """The newest frame's features, (rows, columns, width), to compare with corrections."""
+    hints: Mapping[int, Hint] = field(default_factory=dict)
+    """For each object that is possible, what would settle it."""
 
 
 class Prototypes(Protocol):
@@ -48,6 +51,8 @@ Seen = TypeVar("Seen")
 
 class Pooling(Protocol[P, Seen]):
     frame_side: int
+    preview_side: int
+    """All but a few of a stream's frames are used at only this size."""
     photo_side: int
 
     def warm(self) -> None: ...

@@ -22,13 +22,13 @@ from model.example import Correction, Example, Learnt
 from model.media import jpeg
 from model.picture import Picture
 from model.pooling import Findings, Pooling, Prototypes
-from model.regions.by_regions import ByRegions
+from model.regions.pipeline import RegionPipeline
 from model.runtime import Device, Observed, OnPass, open_runtime
 from model.shot import Shot
 from model.tensors import pack, unpack
 from model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 2
+FEATURES_VERSION = 3
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""
@@ -54,18 +54,19 @@ class Memory:
 class Recognizer:
     """Holds no user's state. Every method blocks and may be called from any thread.
 
-    A stream's frame is worked on by the calling thread alone. Photos and teaching spread over threads that give way.
+    A stream's frame is worked on by the calling thread, and its tracks are checked in the background. Photos and
+    teaching spread over threads that give way.
     """
 
     def __init__(
         self,
-        checkpoint: str = "default",
+        checkpoint: str | Checkpoint = "default",
         *,
         cache_dir: Path | None = None,
         device: Device = "auto",
         on_pass: OnPass | None = None,
     ) -> None:
-        loaded = Checkpoint.load(checkpoint)
+        loaded = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint.load(checkpoint)
         self.description = description = loaded.description
         if description.learner != "protonet":
             raise CheckpointError(
@@ -76,12 +77,13 @@ class Recognizer:
         cv2.setNumThreads(1)
         threadpool_limits(1, user_api="blas")
         self.fingerprint = f"{FEATURES_VERSION}-{loaded.digest()}"
-        runtime = open_runtime(loaded, device, (cache_dir or user_cache_path("whatsit")) / self.fingerprint)
+        runtime = open_runtime(loaded, device, networks_folder(loaded, cache_dir))
         runtime = Observed(runtime, on_pass) if on_pass else runtime
         workers = background_pool("teach", min(cores(), MOST_TEACHING_THREADS), TEACHING_NICENESS)
-        kind = ByRegions if description.regions else WholeFrame
+        kind = RegionPipeline if description.regions else WholeFrame
         self.pooling: Pooling[Any, Any] = kind(loaded, runtime, workers)
         self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
+        self.preview_side = self.pooling.preview_side
 
     def warm(self) -> None:
         """Make a first frame as quick as the rest. Call it from as many threads at once as will work on frames."""
@@ -115,7 +117,7 @@ class Recognizer:
         return Memory(ids, prototypes, rulings, {ids[one]: ids[other] for one, other in prototypes.confusable.items()})
 
     def recognize(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
-        """A photo, which gets in one go the looks that a stream spreads over its frames."""
+        """A photo, which gets in one go the work that a stream spreads over its frames."""
         shot = Shot(picture)
         if not memory.ids:
             return Answer((), shot.advice)
@@ -127,12 +129,12 @@ class Recognizer:
 
 
 class Watcher:
-    """One stream's causal window. Nothing older than it has a say, and it starts afresh when the objects change."""
+    """What one stream remembers of its last frames. It starts afresh when the objects change."""
 
     def __init__(self, pooling: Pooling[Any, Any]) -> None:
         self._pooling = pooling
         self._seen: object = None
-        self._ids: tuple[str, ...] = ()
+        self._prototypes: Prototypes | None = None
 
     def reset(self) -> None:
         self._seen = None
@@ -144,14 +146,19 @@ class Watcher:
         return shot
 
     def see(self, memory: Memory, picture: Picture | Shot, *, top: int = 5, find: str | None = None) -> Answer:
-        if memory.ids != self._ids:
+        if memory.prototypes is not self._prototypes:
             self.reset()
-            self._ids = memory.ids
+            self._prototypes = memory.prototypes
         shot = picture if isinstance(picture, Shot) else Shot(picture)
         if not memory.ids:
             return Answer((), shot.advice)
         self._seen = self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._seen)
         return _answer(memory, self._pooling.decide(memory.prototypes, self._seen), shot, top, find)
+
+
+def networks_folder(checkpoint: Checkpoint, cache_dir: Path | None = None) -> Path:
+    """Where its converted networks are kept. Checkpoints that differ only in their tuning share them."""
+    return (cache_dir or user_cache_path("whatsit")) / f"{FEATURES_VERSION}-{checkpoint.digest(tuned=False)}"
 
 
 def _identity(example: Example) -> tuple[bytes, str]:
@@ -164,10 +171,11 @@ def _index(memory: Memory, id_: str | None) -> int | None:
 
 def _answer(memory: Memory, findings: Findings, shot: Shot, top: int, find: str | None) -> Answer:
     findings = overrule(findings, memory.rulings)
-    ranked = np.lexsort((-findings.confidence, ~findings.present)).tolist()
+    confidence, present, hints = findings.confidence, findings.present, findings.hints
+    ranked = np.lexsort((-confidence, ~present)).tolist()
     wanted = [index for index in ranked[top:] if memory.ids[index] == find]
     candidates = (
-        Candidate(memory.ids[i], float(findings.confidence[i]), bool(findings.present[i]), findings.locate(i))
+        Candidate(memory.ids[i], float(confidence[i]), bool(present[i]), findings.locate(i), i in hints, hints.get(i))
         for i in ranked[: top - len(wanted)] + wanted
     )
     return Answer(tuple(candidates), shot.advice)

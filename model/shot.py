@@ -1,6 +1,6 @@
 """A picture to be answered, and whether it is too dark or too blurred to trust."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import cv2
@@ -18,11 +18,16 @@ BLURRED = 0.2
 
 
 class Shot:
-    def __init__(self, picture: Picture) -> None:
+    def __init__(self, picture: Picture, read_whole: Callable[[], Picture] | None = None) -> None:
+        """If `picture` was decoded at a reduced size, `read_whole` decodes it in full. Few frames need that."""
         self.picture = picture
+        self._read_whole = read_whole
         self.grey = np.asarray(cv2.cvtColor(shrink(picture, SIDE), cv2.COLOR_RGB2GRAY), np.uint8)
-        self.features: Floats | None = None
+        self.features: Sequence[Floats] | None = None
         """From `Pooling.prepare`."""
+
+    def whole(self) -> "Shot":
+        return Shot(self._read_whole()) if self._read_whole else self
 
     @cached_property
     def focus(self) -> float:

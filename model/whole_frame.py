@@ -37,7 +37,8 @@ class WholeFrame:
         self._description = description = checkpoint.description
         self._workers = workers
         side = description.input_size
-        self.frame_side = self.photo_side = side * 10 // 7  # For 224 px, a quarter of a 720p frame: JPEG's cheap size.
+        # For 224 px, a quarter of a 720p frame: JPEG's cheap size.
+        self.frame_side = self.preview_side = self.photo_side = side * 10 // 7
         self._encoder = runtime.network("encoder", [(side, side, 3)])
         self._adapter = runtime.network("adapter") if description.adapter == "feat" else None
 
@@ -66,11 +67,11 @@ class WholeFrame:
         return self.follow(prototypes, shot, find, None)
 
     def prepare(self, shot: Shot, number: int) -> None:
-        shot.features = self._encode(shot.picture)
+        shot.features = [self._encode(shot.picture)]
 
     def follow(self, prototypes: FramePrototypes, shot: Shot, find: int | None, before: Floats | None) -> Floats:
         """The window's features, oldest first. The first frame fills it."""
-        newest = (self._encode(shot.picture) if shot.features is None else shot.features)[None]
+        newest = np.array(shot.features or [self._encode(shot.picture)])
         return newest.repeat(self._description.clip_length, 0) if before is None else np.vstack([before[1:], newest])
 
     def decide(self, prototypes: FramePrototypes, window: Floats) -> Findings:

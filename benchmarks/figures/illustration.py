@@ -4,7 +4,6 @@ python -m benchmarks.figures.illustration DATA docs/images/recognition.jpg
 """
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,31 +14,31 @@ from model.example import Example
 from model.media import jpeg
 from model.media.reading import read_photo, read_recording
 from model.recognizer import Recognizer
-from model.regions.by_regions import ByRegions
-from model.regions.crops import crop
-from model.regions.masks import segment
+from model.regions.crops import crop, framing
+from model.regions.pipeline import RegionPipeline
 from model.regions.prototypes import RegionPrototypes
-from model.shot import Shot
+from model.regions.search import Heat
+from model.regions.teach.saliency import View
+from model.regions.teach.segment import segment
 
 
 def main(data: Path, out: Path) -> None:
     recognizer, recording = Recognizer(), read_recording(data / "videos/teach/box/0.mp4")
     regions, memory = recognizer.pooling, recognizer.remember({"box": recognizer.learn([Example(recording)]).features})
-    assert isinstance(regions, ByRegions) and isinstance(memory.prototypes, RegionPrototypes)
+    assert isinstance(regions, RegionPipeline) and isinstance(memory.prototypes, RegionPrototypes)
     views = [jpeg.decode(view) for view in recording.views]
-    with ThreadPoolExecutor(1) as workers:
-        mask = segment([(view, None) for view in views], regions.networks.segmenter, workers)[0][0]
+    mask = segment([View(0, view, None) for view in views], regions.networks, regions.tuning)[0][0]
     scene = read_photo(data / "videos/query/002.jpg", recognizer.photo_side)
-    (seen,) = regions.observe(memory.prototypes, Shot(scene), None).window
+    heat = Heat.of(regions.maps(scene)[0], memory.prototypes.search, regions.tuning.search)
     best = recognizer.recognize(memory, scene).best
     assert best and best.box
 
     figure = Figure((11, 2.7), layout="constrained")
     panels = {
         "Teach: find the object": np.where(mask[..., None] > 127, views[0], views[0] // 4),
-        "Search every cell": seen.heat.maps[0].clip(0.1),
-        "Look again, and match the print": crop(scene, seen.best[0][0].frame),
-        f"Answer: there, {best.confidence:.2f}": scene,
+        "Search every cell": heat.maps[0].clip(0.1),
+        "Verify the crop": crop(scene, framing(best.box, scene)),
+        f"Decide: there, {best.confidence:.2f}": scene,
     }
     for axes, (title, picture) in zip(figure.subplots(1, 4), panels.items(), strict=True):
         axes.imshow(picture, cmap="inferno")

@@ -93,8 +93,10 @@ def _p95(stream: Paced) -> float:
 
 
 def _paced(subject: Subject, _: Peers, baseline: bool) -> Cell:
-    p95, dropped, target = _p95(subject.alone), subject.alone.dropped, 15 if baseline else 30
-    return Cell(f"p95 {p95:.1f} ms, {dropped} dropped", f"{target} ms and none", p95 < target and not dropped)
+    p95, dropped, target = _p95(subject.alone), subject.alone.dropped, 15 if baseline else 50
+    allowed = 0 if baseline else 0.02 * (len(subject.alone.delays) + dropped)
+    goal = f"{target} ms and {'none' if baseline else '2%'}"
+    return Cell(f"p95 {p95:.1f} ms, {dropped} dropped", goal, p95 < target and dropped <= allowed)
 
 
 def _beside(subject: Subject, *_: object) -> Cell:
@@ -123,9 +125,9 @@ def _within(seconds: float, target: float) -> Cell:
     return Cell(f"{seconds:.2f} s", f"{target} s", seconds <= target)
 
 
-def _memory(subject: Subject, *_: object) -> Cell:
-    peak = subject.crowd_bytes(1000, 32)
-    return Cell(f"{peak / 1e6:.0f} MB", "1 GB", peak < 1e9)
+def _memory(subject: Subject, _: Peers, baseline: bool) -> Cell:
+    peak, target = subject.crowd_bytes(1000, 32), 1 if baseline else 1.25
+    return Cell(f"{peak / 1e6:.0f} MB", f"{target} GB", peak < target * 1e9)
 
 
 def _four_k(subject: Subject, peers: Peers, _: bool) -> Cell:

@@ -6,13 +6,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from model.checkpoint import Checkpoint
+from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
 from model.errors import CheckpointError
 from model.networks.cells import Cells, Projection, Taps
 from model.networks.encoder import Encoder
 from model.networks.feat import Feat
 from model.networks.segmenter import Segmenter
-from model.regions.masks import SEGMENTER_SIDE
+from model.networks.verifier import Verifier
 
 
 def tensors_of(**networks: nn.Module) -> dict[str, NDArray[Any]]:
@@ -44,14 +44,18 @@ def build_networks(checkpoint: Checkpoint) -> dict[str, tuple[nn.Module, Tensor]
         restore(look, checkpoint.part("look"))
         segmenter = Segmenter(regions.segmenter, side)
         modules = {"search": Cells(taps, search), "look": Cells(taps, search, look), "segmenter": segmenter}
+        modules["verifier"] = verifier = Verifier(CROP_SIDE, regions.verifier_width)
+        restore(verifier.projection, checkpoint.part("verifier"))
     else:
         trained = checkpoint.part("encoder")
         encoder = Encoder(description, pretrained=not trained)
         if trained:
             restore(encoder, trained)
         modules, width, side = {"encoder": encoder}, encoder.width, description.input_size
-    picture = torch.zeros(1, side, side, 3, dtype=torch.uint8)
-    networks = {name: (module.eval(), picture) for name, module in modules.items()}
+    networks = {}
+    for name, module in modules.items():
+        own_side = CROP_SIDE if name == "verifier" else side
+        networks[name] = module.eval(), torch.zeros(1, own_side, own_side, 3, dtype=torch.uint8)
     if description.adapter == "feat":
         adapter = Feat(width)
         restore(adapter, checkpoint.part("adapter"))

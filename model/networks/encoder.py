@@ -1,5 +1,7 @@
 """The backbone, and the paper's one feature for a whole frame."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import timm
@@ -14,12 +16,18 @@ from model.errors import CheckpointError
 def create_backbone(name: str, pretrained: bool = True, **options: Any) -> Any:
     if not timm.is_model(name):
         raise CheckpointError("bad_checkpoint", f"timm has no backbone named {name}.")
-    try:
+    with downloading(f"timm/{name}"):
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
+
+
+@contextmanager
+def downloading(repository: str) -> Iterator[None]:
+    try:
+        yield
     except Exception as error:  # The hub's client raises its own errors, its transport's and the disk's.
         raise CheckpointError(
             "weights_unavailable",
-            f"Can't download the weights of timm/{name} from huggingface.co: {error}\n"
+            f"Can't download the weights of {repository} from huggingface.co: {error}\n"
             "The first start needs the network. Check the connection or HTTPS_PROXY, or set HF_HOME to a copy of "
             "another machine's Hugging Face cache.",
         ) from error

@@ -1,1 +1,1 @@
-"""Recognising by regions: search the frame, look again at the best places, check the print, weigh the evidence."""
+"""Recognising by regions. `pipeline.py` joins the four stages: search, track, verify and decide."""

@@ -1,4 +1,4 @@
-"""Cutting a region out at the size of a second look."""
+"""Cutting a region out at the size that the networks see it."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -7,21 +7,21 @@ import cv2
 import numpy as np
 
 from model.box import Box
+from model.checkpoint import CROP_SIDE
 from model.picture import Floats, Picture, resize
 
 STRIDE = 16
-LOOK_SIDE = 160
-LOOK_CELLS = LOOK_SIDE // STRIDE
+CROP_CELLS = CROP_SIDE // STRIDE
 MARGIN = 1.15
 GREY = (124, 116, 104, 0)
 """ImageNet's mean, which the backbone takes for nothing."""
 
-_offsets = (np.arange(LOOK_CELLS) + 0.5) / LOOK_CELLS - 0.5
+_offsets = (np.arange(CROP_CELLS) + 0.5) / CROP_CELLS - 0.5
 CENTRED = np.exp(-(_offsets[:, None] ** 2 + _offsets**2) / (2 * 0.28**2)).ravel().astype(np.float32)
 
 
 def framed_size(extent: Floats) -> Floats:
-    """The width and height that a look covers around a thing of this extent.
+    """The width and height that a crop covers around a thing of this extent.
 
     A long thing is stretched part of the way to a square: it gets more cells, and keeps some of its shape.
     """
@@ -37,14 +37,14 @@ def framing(box: Box, picture: Picture) -> Floats:
 
 
 def crop(picture: Picture, frame: Floats) -> Picture:
-    """What lies in `frame`, at the size of a look."""
-    side = LOOK_SIDE
-    # Warping doesn't average, so it may not shrink by much. A chance match of keypoints can ask for any size.
-    while side < 8 * LOOK_SIDE and side * 1.5 < np.abs(frame[:, :2]).max():
+    """What lies in `frame`, as a square of `CROP_SIDE` pixels."""
+    side = CROP_SIDE
+    # Warping doesn't average, so it may not shrink by much.
+    while side < 8 * CROP_SIDE and side * 1.5 < np.abs(frame[:, :2]).max():
         side *= 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     warped = cv2.warpAffine(picture, frame / (side, side, 1), (side, side), flags=flags, borderValue=GREY)
-    return resize(cast(Picture, warped), LOOK_SIDE, LOOK_SIDE)
+    return resize(cast(Picture, warped), CROP_SIDE, CROP_SIDE)
 
 
 def uncrop(box: Box, frame: Floats, size: Sequence[int]) -> Box:
@@ -69,6 +69,6 @@ def coverage(mask: Picture) -> Floats:
 
 
 def pooling(inside: Floats) -> Floats:
-    """The weight of each cell of a look, (..., cells), from how surely it is on the object."""
+    """The weight of each cell of a crop, (..., cells), from how surely it is on the object."""
     weights = (inside + 0.03) * CENTRED
     return cast(Floats, weights / weights.sum(-1, keepdims=True))

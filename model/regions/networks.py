@@ -1,15 +1,14 @@
-"""The networks that pooling by regions runs."""
+"""The networks that recognition by regions runs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from model.checkpoint import Description
+from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
+from model.errors import CheckpointError
 from model.picture import Floats, Picture
-from model.regions.crops import LOOK_SIDE
-from model.regions.masks import SEGMENTER_SIDE
 from model.runtime import Network, Runtime, Shape
 
 
@@ -17,23 +16,35 @@ from model.runtime import Network, Runtime, Shape
 class Networks:
     search: Network
     both: Network
+    """The backbone with both of its projections."""
+    verifier: Network
     segmenter: Network
     adapter: Network | None
     search_width: int
+    hand: Floats
+    """The direction of hands among the segmenter's features."""
+    writing: Floats
+    """The direction of plain writing among look features."""
 
     @classmethod
-    def open(cls, description: Description, runtime: Runtime, frames: Collection[Shape]) -> Self:
+    def open(cls, checkpoint: Checkpoint, runtime: Runtime, frames: Collection[Shape]) -> Self:
         """`frames` are the shapes that a stream's search usually has."""
+        description, tensors = checkpoint.description, checkpoint.tensors
         assert description.regions
+        if missing := {"segmenter.hand", "writing"} - tensors.keys():
+            raise CheckpointError("bad_checkpoint", f"The checkpoint lacks the tensor named {min(missing)}.")
         return cls(
             runtime.network("search", frames),
-            runtime.network("look", [(LOOK_SIDE, LOOK_SIDE, 3)]),
+            runtime.network("look", [(CROP_SIDE, CROP_SIDE, 3)]),
+            runtime.network("verifier", [(CROP_SIDE, CROP_SIDE, 3)]),
             runtime.network("segmenter", [(SEGMENTER_SIDE, SEGMENTER_SIDE, 3)]),
             runtime.network("adapter") if description.adapter == "feat" else None,
             description.regions.search_width,
+            tensors["segmenter.hand"].astype(np.float32),
+            tensors["writing"].astype(np.float32),
         )
 
-    def look(self, crops: list[Picture]) -> tuple[Floats, Floats]:
+    def look(self, crops: Sequence[Picture]) -> tuple[Floats, Floats]:
         """The search features and the look features of each crop, both (crops, cells, width)."""
         cells = self.both(np.array(crops))
         flat = cells.reshape(len(crops), -1, cells.shape[-1])

@@ -5,16 +5,53 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model.picture import Floats
-from model.regions.prints import Print
-from model.runtime import Network
+from model.regions.networks import Networks
+from model.regions.verify.keypoints import Print
 from model.similarity import nearest_others, unit
 from model.tensors import Tensors
+from model.tuning import Verification
 
-ALIKE, CONFUSABLE = 0.62, 0.76
-"""Cosines between prototypes: two dogs are under the first, and two cartons of one make over the second."""
-DAMPING = 0.1
+
+@dataclass(frozen=True)
+class Whitening:
+    """Damps the directions that the user's objects share, and leaves what tells them apart.
+
+    Five backpacks make "backpack" count for little. A mug among them lies in other directions, and is not affected.
+    """
+
+    directions: Floats
+    """(directions, width)."""
+    damping: Floats
+
+    @classmethod
+    def of(cls, views: Sequence[Floats], strength: float) -> Self:
+        """From each object's (views, width). The objects count alike."""
+        rows = np.concatenate([own / np.float32(len(own) ** 0.5) for own in views])
+        _, spreads, directions = np.linalg.svd(rows, full_matrices=False)
+        return cls(directions, 1 - (1 + strength * spreads**2) ** -0.5)
+
+    def __call__(self, features: Floats) -> Floats:
+        """(..., width), to length 1."""
+        return unit(np.asarray(features - (features @ self.directions.T * self.damping) @ self.directions))
+
+
+@dataclass(frozen=True)
+class Views:
+    """A feature of each teaching view of each object."""
+
+    features: Floats
+    starts: NDArray[np.intp]
+
+    @classmethod
+    def of(cls, views: Sequence[Floats]) -> Self:
+        return cls(np.concatenate(views, dtype=np.float32), np.cumsum([0, *map(len, views[:-1])]))
+
+    def nearest(self, feature: Floats) -> Floats:
+        """(width,) -> (objects,): the cosine with each object's most similar view."""
+        return np.asarray(np.maximum.reduceat(self.features @ feature, self.starts))
 
 
 @dataclass(frozen=True)
@@ -23,47 +60,52 @@ class RegionPrototypes:
     """(2, objects, search width): upright, and turned."""
     looks: Floats
     """(objects, 4, look width): by quarter turns, after FEAT."""
-    whitening: Floats
-    """Damps the directions that the user's objects share, and leaves what tells them apart."""
-    whitened: Floats
-    twins: Floats
-    """(objects,): from 0 to 1, how like it the user's most similar other object is."""
-    kin: Floats
-    """(objects,): the most `twins` among it and the objects that are like it."""
-    writing: Floats
-    views: Sequence[Floats]
-    palettes: Sequence[Floats]
+    look_whitening: Whitening
+    whitened_looks: Floats
+    look_views: Views
+    palettes: Views
+    verifier: Floats
+    """(objects, verifier width)."""
+    verifier_whitening: Whitening
+    whitened_verifier: Floats
     prints: Sequence[Sequence[Print]]
-    keypoints: Floats
-    """(objects,)."""
+    keypoints: NDArray[np.intp]
+    """(objects,): how many each has."""
+    writing: Floats
+    """(objects,): from 0 to 1, how much each looks like plain writing."""
     confusable: Mapping[int, int]
-    nbytes: int
 
     @classmethod
-    def of(cls, objects: Sequence[Tensors], adapter: Network | None, writing: Floats) -> Self:
-        raw = np.array([one["looks"] for one in objects])
-        width = raw.shape[-1]
-        looks = unit(adapter(raw.transpose(1, 0, 2) * width**0.5)).transpose(1, 0, 2).copy() if adapter else raw
-        views = np.concatenate([one["views"] / len(one["views"]) ** 0.5 for one in objects])
-        moments = DAMPING * views.T @ views / (len(objects) + 15) + np.eye(width, dtype=np.float32) / width
-        whitening = np.linalg.inv(np.linalg.cholesky(moments)).T
-        likeness = raw[:, 0] @ raw[:, 0].T
-        twins = np.interp((likeness - 2 * np.eye(len(raw))).max(1), (ALIKE, CONFUSABLE), (0, 1)).astype(np.float32)
+    def of(cls, objects: Sequence[Tensors], networks: Networks, tuning: Verification) -> Self:
+        looks = raw = np.array([one["looks"] for one in objects])
+        if networks.adapter:
+            looks = unit(networks.adapter(raw.transpose(1, 0, 2) * raw.shape[-1] ** 0.5)).transpose(1, 0, 2).copy()
+        views, verified = ([one[name] for one in objects] for name in ("look_views", "verifier_views"))
+        look_whitening, verifier_whitening = (Whitening.of(some, tuning.damping) for some in (views, verified))
+        verifier = unit(np.array([own.mean(0) for own in verified]))
         return cls(
             np.stack([one["search"] for one in objects], 1),
             looks,
-            whitening,
-            unit(looks @ whitening),
-            twins,
-            ((likeness > 0.55) * twins).max(1),
-            np.interp(raw[:, 0] @ writing, (0.3, 0.6), (0, 1)).astype(np.float32),
-            [one["views"] for one in objects],
-            [one["palettes"].astype(np.float32) for one in objects],
+            look_whitening,
+            look_whitening(looks),
+            Views.of(views),
+            Views.of([one["palettes"] for one in objects]),
+            verifier,
+            verifier_whitening,
+            verifier_whitening(verifier),
             [_prints(one) for one in objects],
-            np.array([len(one["points"]) for one in objects], np.float32),
-            nearest_others(likeness, CONFUSABLE),
-            2 * sum(one["palettes"].nbytes for one in objects) + whitening.nbytes + 3 * looks.nbytes,
+            np.array([len(one["points"]) for one in objects]),
+            np.interp(raw[:, 0] @ networks.writing, tuning.writing, (0, 1)).astype(np.float32),
+            nearest_others(raw[:, 0] @ raw[:, 0].T, tuning.confusable),
         )
+
+    def __len__(self) -> int:
+        return len(self.looks)
+
+    @property
+    def nbytes(self) -> int:
+        parts = [self, self.look_whitening, self.verifier_whitening, self.look_views, self.palettes]
+        return sum(value.nbytes for part in parts for value in vars(part).values() if isinstance(value, np.ndarray))
 
 
 def _prints(tensors: Tensors) -> list[Print]:

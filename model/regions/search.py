@@ -1,4 +1,4 @@
-"""Where in a picture each object is most likely to be."""
+"""Search: compare every cell of a picture with every object, and propose a box around each peak."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,14 +10,10 @@ import numpy as np
 
 from model.box import Box
 from model.picture import Floats
+from model.tuning import Budget, Search
 
-TURNED_PENALTY = 0.05
-"""Things mostly stand as they were taught."""
 FINENESS = 4
-PROMISING = 0.3
-"""The peak under which a place is looked at only if little else is."""
-LEVELS = (0.7, 0.58)
-"""Of its peak, where a box ends: tight in the fine search, to part neighbours, and loose in the coarse one."""
+"""A box's edges lie on a grid this many times finer than the cells."""
 
 
 @dataclass(frozen=True)
@@ -27,25 +23,24 @@ class Heat:
     maps: Floats
     """(objects, rows, columns)."""
     smoothed: Floats
-    peaks: Floats
-    """(objects,)."""
 
     @classmethod
-    def of(cls, cells: Floats, prototypes: Floats) -> Self:
+    def of(cls, cells: Floats, prototypes: Floats, tuning: Search) -> Self:
         """(rows, columns, width), and (2, objects, width) upright and turned."""
         rows, columns, width = cells.shape
         upright, turned = (prototypes.reshape(-1, width) @ cells.reshape(-1, width).T).reshape(2, -1, rows, columns)
-        maps = np.maximum(upright, turned - TURNED_PENALTY)
-        smoothed = _blur(rows) @ maps @ _blur(columns).T
-        return cls(maps, smoothed, smoothed.max((1, 2)))
+        maps = np.maximum(upright, turned - tuning.turned_penalty)
+        return cls(maps, _blur(rows, tuning.blur) @ maps @ _blur(columns, tuning.blur).T)
 
-    def box(self, index: int, level: float = LEVELS[0]) -> Box:
-        """Around the cells that join the peak and reach `level` of it."""
+    @property
+    def peaks(self) -> Floats:
+        return cast(Floats, self.smoothed.max((1, 2)))
+
+    def box(self, index: int, level: float) -> Box:
+        """Around the cells that join the object's peak and reach `level` of it."""
         smoothed = self.smoothed[index]
         y, x = (FINENESS * place + FINENESS // 2 for place in divmod(int(smoothed.argmax()), smoothed.shape[1]))
-        above = (cv2.resize(self.maps[index], None, fx=FINENESS, fy=FINENESS) > level * self.peaks[index]).view(
-            np.uint8
-        )
+        above = (cv2.resize(self.maps[index], None, fx=FINENESS, fy=FINENESS) > level * smoothed.max()).view(np.uint8)
         above[y - 2 : y + 2, x - 2 : x + 2] = 1
         left, top, width, height = cv2.floodFill(above, None, (x, y), 2)[3]
         rows, columns = above.shape
@@ -55,31 +50,34 @@ class Heat:
 @dataclass(frozen=True)
 class Proposal:
     index: int
+    """The object whose peak it is."""
     peak: float
     box: Box
 
 
-def propose(heats: Sequence[Heat], most: int, find: int | None) -> list[Proposal]:
-    """Best first, except that the object being sought leads if it is at all promising."""
-    peaks = np.array([heat.peaks for heat in heats])
-    merit = peaks + ((np.arange(peaks.shape[1]) == find) & (peaks > PROMISING))
-    order = zip(*np.unravel_index(np.argsort(-merit, None)[:most], peaks.shape), strict=True)
-    return [Proposal(int(i), float(peaks[scale, i]), heats[scale].box(i, LEVELS[scale])) for scale, i in order]
-
-
-def distinct(proposals: Sequence[Proposal]) -> list[Proposal]:
-    places: list[Proposal] = []
-    for proposal in proposals:
-        if all(proposal.box.iou(place.box) < 0.6 for place in places):
-            places.append(proposal)
-    return places
-
-
-def claimants(place: Proposal, proposals: Sequence[Proposal]) -> list[int]:
-    return list(dict.fromkeys(one.index for one in proposals if one.box.iou(place.box) > 0.3))[:4]
+def propose(heats: Sequence[Heat], budget: Budget, tuning: Search, find: int | None) -> list[Proposal]:
+    """Distinct boxes, best first, from the heat at each of the budget's scales. The object being sought leads."""
+    left = [Heat(heat.maps, heat.smoothed.copy()) for heat in heats]
+    peaks = np.array([heat.peaks for heat in left])
+    favour = np.tile(np.arange(peaks.shape[1]) == find, (len(heats), 1)).astype(np.float32)
+    proposals: list[Proposal] = []
+    for _ in range(budget.proposals):
+        merit = np.where(peaks >= tuning.least_peak, peaks + favour + 2, peaks)
+        scale, index = map(int, np.unravel_index(merit.argmax(), merit.shape))
+        peak, heat = float(peaks[scale, index]), left[scale]
+        if proposals and peak < tuning.least_peak:
+            break
+        box = heat.box(index, budget.scales[scale].box_level)
+        if all(box.iou(other.box) < tuning.same_box for other in proposals):
+            proposals.append(Proposal(index, peak, box))
+        rows, columns = box.slices(heat.maps.shape[1:])
+        heat.smoothed[index, max(rows.start - 1, 0) : rows.stop + 1, max(columns.start - 1, 0) : columns.stop + 1] = -1
+        peaks[scale, index] = heat.smoothed[index].max()
+        favour[scale, index] = min(favour[scale, index], 0) - tuning.repeat_penalty
+    return proposals
 
 
 @cache
-def _blur(length: int) -> Floats:
-    weights = np.exp(-((np.arange(length)[:, None] - np.arange(length)) ** 2) / (2 * 0.8**2))
+def _blur(length: int, spread: float) -> Floats:
+    weights = np.exp(-((np.arange(length)[:, None] - np.arange(length)) ** 2) / (2 * spread**2))
     return cast(Floats, (weights / weights.sum(1, keepdims=True)).astype(np.float32))

@@ -16,7 +16,7 @@ def export(checkpoint: Checkpoint, folder: Path) -> None:
     for name, (module, example) in build_networks(checkpoint).items():
         shape = [1, *[-1] * (example.ndim - 2), example.shape[-1]]
         converted = ov.convert_model(module, example_input=example, input=[shape])
-        if name == "segmenter":
+        if name in ("segmenter", "verifier"):
             weights_as_bytes(converted)
         # Halved weights take half the memory, and are still finer than bf16. The adapter runs in f32.
         ov.save_model(converted, folder / f"{name}.xml", compress_to_fp16=name != "adapter")

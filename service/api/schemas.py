@@ -7,6 +7,7 @@ import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
 from model.advice import Advice
+from model.answer import Hint
 from model.box import Box
 from service.library.catalog import KeptCorrection
 from service.library.minds import Mind
@@ -97,7 +98,9 @@ class Candidate(BaseModel):
     id: str = Field(examples=[AN_ID])
     name: str = Field(examples=["my keys"])
     confidence: float = Field(ge=0, le=1, examples=[0.97])
-    present: bool
+    present: bool = Field(description="Sure enough to tell someone who can't check.")
+    possible: bool = Field(description="Not present, but worth walking towards.", examples=[False])
+    hint: Hint | None = Field(description="What would settle a possible candidate. Otherwise null.", examples=[None])
     box: Box | None = Field(
         description="In fractions of the upright frame. Null if the checkpoint can't locate.",
         examples=[{"x": 0.41, "y": 0.55, "width": 0.2, "height": 0.12}],

@@ -33,6 +33,10 @@ class Candidate(BaseModel, frozen=True):
     confidence: float
     present: bool
     box: Box | None
+    possible: bool = False
+    """Not present, but worth walking towards."""
+    hint: str | None = None
+    """What would settle a possible one: `move_closer`, `hold_still`, `show_label` or `turn_it`."""
 
 
 class Answer(BaseModel, frozen=True):
@@ -46,6 +50,10 @@ class Answer(BaseModel, frozen=True):
     @property
     def present(self) -> list[Candidate]:
         return [candidate for candidate in self.candidates if candidate.present]
+
+    @property
+    def possible(self) -> list[Candidate]:
+        return [candidate for candidate in self.candidates if candidate.possible]
 
 
 class FrameAnswer(Answer, frozen=True):

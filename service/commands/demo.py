@@ -23,6 +23,7 @@ class _Sighting:
     name: str
     confidence: float
     box: Box | None
+    hint: str | None
 
 
 def add_parser(subparsers: Any) -> None:
@@ -62,7 +63,9 @@ def run(args: argparse.Namespace) -> int:
     for title, names in _DESKS.items():
         picture, _ = desk([BELONGINGS[name] for name in names], random)
         candidates = recognizer.recognize(memory, picture).candidates
-        seen = [_Sighting(one.id, one.confidence, one.box) for one in candidates if one.present]
+        seen = [
+            _Sighting(one.id, one.confidence, one.box, one.hint) for one in candidates if one.present or one.possible
+        ]
         print(f"{title}: {in_words(seen)}")
         results[title if seen else f"{title}: nothing found"] = annotate(picture, seen)
 

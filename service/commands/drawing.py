@@ -13,6 +13,7 @@ from model.picture import Picture
 from service.commands.sightings import Sighting
 
 MARK = (255, 201, 60)
+POSSIBLE_MARK = (215, 215, 215)
 _FIRST_FONT = "DejaVu Sans"  # Comes with Matplotlib: Latin, Greek, Cyrillic, Arabic, Hebrew and more.
 _LAST_FONT = "Last Resort High-Efficiency"  # Also Matplotlib's. For any letter, it draws a sign of its script.
 
@@ -25,12 +26,13 @@ def annotate(picture: Picture, sightings: Sequence[Sighting]) -> Picture:
     line = max(2, size // 6)
     corner = 0
     for one in sightings:
-        tag = label(f"\u2068{one.name}\u2069 {one.confidence:.0%}", size)  # The marks isolate a right-to-left name.
+        doubt, colour = ("possibly ", POSSIBLE_MARK) if one.hint else ("", MARK)
+        tag = label(f"{doubt}\u2068{one.name}\u2069 {one.confidence:.0%}", size, colour)  # Isolates right-to-left.
         if box := one.box:
             left, top = round(box.x * image.width), round(box.y * image.height)
             right, bottom = left + round(box.width * image.width), top + round(box.height * image.height)
             draw.rectangle((left - 1, top - 1, right + 1, bottom + 1), outline="black", width=line + 2)
-            draw.rectangle((left, top, right, bottom), outline=MARK, width=line)
+            draw.rectangle((left, top, right, bottom), outline=colour, width=line)
             image.paste(tag, (max(0, min(left, image.width - tag.width)), max(0, top - tag.height)))
         else:
             image.paste(tag, (0, corner))

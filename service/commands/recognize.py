@@ -14,7 +14,7 @@ from service.commands.sightings import in_words, place
 
 if TYPE_CHECKING:
     from model.picture import Picture
-    from service.client import Answer, Stream, User
+    from service.client import Answer, Candidate, Stream, User
     from service.commands.footage import Footage
 
 _CAMERA = re.compile(r"camera|(?:/dev/video)?([0-9]{1,3})")
@@ -61,7 +61,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def describe(answer: "Answer") -> str:
-    return " ".join([in_words(answer.present), *(advice.message for advice in answer.advice)])
+    return " ".join([in_words(_sightings(answer)), *(advice.message for advice in answer.advice)])
+
+
+def _sightings(answer: "Answer") -> "list[Candidate]":
+    return answer.present + answer.possible
 
 
 def _look(user: "User", path: Path, args: argparse.Namespace) -> None:
@@ -70,7 +74,7 @@ def _look(user: "User", path: Path, args: argparse.Namespace) -> None:
         from model.media.reading import read_photo
         from service.commands.drawing import annotate, save_picture
 
-        save_picture(annotate(read_photo(path, _DRAWN_SIDE), answer.present), args.draw)
+        save_picture(annotate(read_photo(path, _DRAWN_SIDE), _sightings(answer)), args.draw)
     print(answer.model_dump_json() if args.json else describe(answer))
 
 
@@ -89,8 +93,8 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
         stack.enter_context(closing(footage.frames))
         for seconds, picture, answer in _answered(stream, footage):
             if writer:
-                writer.write(annotate(picture, answer.present), seconds)
-            state = {one.id: place(one.box) for one in answer.present}
+                writer.write(annotate(picture, _sightings(answer)), seconds)
+            state = {one.id: (one.present, place(one.box)) for one in _sightings(answer)}
             if args.json or state != said:
                 bar.write(answer.model_dump_json() if args.json else f"{seconds:5.1f} s  {describe(answer)}")
                 sys.stdout.flush()

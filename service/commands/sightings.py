@@ -5,7 +5,14 @@ from typing import Protocol
 
 from model.box import Box
 
-_CENTRE = 0.13  # As on the web page.
+# As on the web page.
+_CENTRE = 0.13
+_HINTS = {
+    "move_closer": "move closer",
+    "hold_still": "hold still",
+    "show_label": "show the label",
+    "turn_it": "turn it",
+}
 
 
 class Sighting(Protocol):
@@ -15,11 +22,18 @@ class Sighting(Protocol):
     def confidence(self) -> float: ...
     @property
     def box(self) -> Box | None: ...
+    @property
+    def hint(self) -> str | None:
+        """Only a thing that is possibly there has one."""
 
 
 def in_words(sightings: Sequence[Sighting]) -> str:
-    seen = "; ".join(f"{one.name} ({one.confidence:.0%}), {place(one.box)}" for one in sightings)
-    return f"{seen or 'none of your things'}."
+    return f"{'; '.join(map(_phrase, sightings)) or 'none of your things'}."
+
+
+def _phrase(one: Sighting) -> str:
+    words = f"{one.name} ({one.confidence:.0%}), {place(one.box)}"
+    return f"possibly {words}, {_HINTS[one.hint]}" if one.hint else words
 
 
 def place(box: Box | None) -> str:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,9 @@ class Looking:
 
     def frame(self, watcher: Watcher, mind: Mind, data: bytes, top: int, find: str | None) -> Reply:
         """Decode and look at a stream's frame, on the calling thread."""
-        return _see(watcher, mind, read_picture(data, self._recognizer.frame_side, FRAME_PIXELS), top, find)
+        read = partial(read_picture, data, max_pixels=FRAME_PIXELS)
+        shot = Shot(read(self._recognizer.preview_side), partial(read, self._recognizer.frame_side))
+        return _see(watcher, mind, shot, top, find)
 
     def jpeg(self, mind: Mind, data: bytes, top: int, find: str | None) -> Reply | None:
         """The usual photo, without the trip to a decoding process. None if it has too many pixels for that."""
@@ -82,9 +85,9 @@ class Looking:
         return _named(self._recognizer.recognize(mind.memory, picture, top=top, find=find), mind)
 
 
-def _see(watcher: Watcher, mind: Mind, picture: Picture | Shot, top: int, find: str | None) -> Reply:
+def _see(watcher: Watcher, mind: Mind, shot: Shot, top: int, find: str | None) -> Reply:
     find = find if find in mind.catalog.objects else None  # It may have been deleted since it was asked for.
-    return _named(watcher.see(mind.memory, picture, top=top, find=find), mind)
+    return _named(watcher.see(mind.memory, shot, top=top, find=find), mind)
 
 
 def _named(answer: Answer, mind: Mind) -> Reply:
@@ -93,8 +96,5 @@ def _named(answer: Answer, mind: Mind) -> Reply:
         "object": objects[best.id].name if best else None,
         "object_id": best.id if best else None,
         "advice": answer.advice,
-        "candidates": [
-            {"id": c.id, "name": objects[c.id].name, "confidence": c.confidence, "present": c.present, "box": c.box}
-            for c in answer.candidates
-        ],
+        "candidates": [{"id": one.id, "name": objects[one.id].name} | vars(one) for one in answer.candidates],
     }

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from service.client import Box, Candidate
-from service.commands.drawing import MARK, annotate, families_for, label
+from service.commands.drawing import MARK, POSSIBLE_MARK, annotate, families_for, label
 from service.commands.footage import VideoWriter, from_file
 
 GREY = np.full((300, 400, 3), 128, np.uint8)
@@ -22,6 +22,12 @@ def test_the_outline_is_where_the_box_is():
     rows, columns = np.nonzero((drawn[150:] == MARK).all(2))
     assert (columns.min(), columns.max(), rows.min(), rows.max()) == (100, 300, 0, 90)
     assert (drawn[160:230, 110:290] == 128).all() and (GREY == 128).all()
+
+
+def test_a_possible_thing_is_not_drawn_like_a_present_one():
+    guess = Candidate(id="id", name="keys", confidence=0.3, present=False, box=None, possible=True, hint="turn_it")
+    drawn = annotate(GREY, [guess])
+    assert (drawn == POSSIBLE_MARK).all(2).any() and not (drawn == MARK).all(2).any()
 
 
 @pytest.mark.parametrize(("one", "other"), [("ключ", "мячи"), ("κλειδί", "κούπες"), ("כוס", "ספר"), ("كوب", "قلم")])

@@ -1,17 +1,18 @@
 import json
 import pickle
+import shutil
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from safetensors.numpy import save_file
+from safetensors.numpy import load_file, save_file
 
 from model.checkpoint import SHIPPED, Checkpoint, Description
 from model.errors import CheckpointError
 from model.networks.feat import Feat
-from model.recognizer import Recognizer
+from model.recognizer import Recognizer, networks_folder
 from model.similarity import logits
 
 
@@ -27,7 +28,7 @@ def test_a_checkpoint_comes_back_as_it_was_saved(tmp_path):
 @pytest.mark.parametrize(
     ("description", "cause"),
     [
-        ({"format": 2}, "format"),
+        ({"format": 3}, "format"),
         ({"backbone": "hf-hub:someone/model"}, "backbone"),
         ({"metric": "manhattan"}, "metric"),
         ({"pooling": "regions"}, "regions must be given"),
@@ -39,6 +40,30 @@ def test_a_bad_description_is_named(tmp_path, description, cause):
     save_file({}, tmp_path / "bad", {"whatsit": json.dumps(description)} if description else None)
     with pytest.raises(CheckpointError, match=cause):
         Checkpoint.load(tmp_path / "bad")
+
+
+def test_the_fingerprint_covers_every_tuned_number_and_the_networks_are_shared():
+    shipped = Checkpoint.load("default")
+    for change in ({"tracking": {"misses": 9}}, {"calibrators": {"looked": {"one": {"bias": 0}}}}):
+        assert shipped.retuned(**change).digest() != shipped.digest()
+        assert networks_folder(shipped.retuned(**change)) == networks_folder(shipped)
+
+
+def test_a_whole_frame_checkpoint_of_format_1_loads_as_it_was(tmp_path):
+    header = {"format": 1, "metric": "squared_distance", "regions": None}
+    save_file({"adapter.x": np.ones(2, np.float32)}, tmp_path / "old", {"whatsit": json.dumps(header)})
+    loaded = Checkpoint.load(tmp_path / "old")
+    assert (loaded.description, list(loaded.tensors)) == (Description(metric="squared_distance"), ["adapter.x"])
+
+
+def test_a_head_that_was_trained_with_0_2_0_keeps_its_tensors_and_serves(data, examples, later, wall, tmp_path):
+    path = shutil.copy(data.parent / "released/0.2.0/trained.safetensors", tmp_path)
+    loaded = Checkpoint.load(path)
+    assert all(np.array_equal(loaded.tensors[name], tensor) for name, tensor in load_file(path).items())
+    recognizer = Recognizer(str(path), cache_dir=tmp_path)
+    memory = recognizer.remember({name: recognizer.learn(examples("videos", name)).features for name in later})
+    assert [recognizer.recognize(memory, frames[0]).best.id for frames in later.values()] == list(later)
+    assert recognizer.recognize(memory, wall).best is None
 
 
 def test_a_pickle_or_a_missing_file_is_refused(tmp_path):

@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 
 from model.box import Box
 from model.example import Correction, Example
 from model.media.recording import Recording
+from model.picture import shrink
 
 
 def correction(recognizer, picture, object_id, box=None):
@@ -31,6 +33,14 @@ def test_the_later_of_two_corrections_holds(recognizer, features, later):
         name(recognizer.recognize(recognizer.remember(features[recognizer], c), picture)) for c in (both, both[::-1])
     ]
     assert said == ["box", None]
+
+
+def test_none_also_silences_what_was_only_possible(default, features, later):
+    pictures = (cv2.resize(shrink(later["box"][0], side), (640, 480)) for side in range(16, 96, 4))
+    plain = default.remember(features[default])
+    picture = next(one for one in pictures if default.recognize(plain, one).candidates[0].possible)
+    memory = default.remember(features[default], [correction(default, picture, None)])
+    assert not any(one.possible or one.present for one in default.recognize(memory, picture).candidates)
 
 
 def test_this_is_x_makes_a_missed_object_present_in_its_box(default, features, queries):

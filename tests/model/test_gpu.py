@@ -17,12 +17,13 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a C
 def test_recorded_and_plain_passes_of_any_batch_agree_with_the_cpu(later, name):
     checkpoint = Checkpoint.load(name)
     runtime = BatchedRuntime(checkpoint, "cuda")
-    for network, (module, _) in build_networks(checkpoint).items():
+    for network, (module, example) in build_networks(checkpoint).items():
         if network == "adapter":
             continue
-        run = runtime.network(network, [(224, 224, 3)])
-        for width in (224, 288) if network == "search" else (224,):
-            frames = np.array([resize(frame, width, 224) for frame in later["box"][::4] + later["cup"][::4]])
+        side = example.shape[1]
+        run = runtime.network(network, [(side, side, 3)])
+        for width in (side, 288) if network == "search" else (side,):
+            frames = np.array([resize(frame, width, side) for frame in later["box"][::4] + later["cup"][::4]])
             with torch.inference_mode():
                 expected = module(torch.from_numpy(frames)).numpy()
             with ThreadPoolExecutor(8) as pool:

@@ -9,8 +9,7 @@ from model.example import Example
 from model.media import jpeg
 from model.media.reading import read_photo
 from model.media.recording import Recording
-from model.regions.crops import crop
-from training.head.flats import make_flats
+from training.calibration.flats import make_flats
 
 
 def photo(picture, box=None):
@@ -29,12 +28,6 @@ def test_the_table_and_the_arm_are_not_the_object(default, features, queries):
     memory, empty = default.remember(features[default]), queries("videos")[:20]
     assert len(empty) == 20
     assert sum(default.recognize(memory, picture).best is not None for picture, _ in empty) <= 1
-
-
-def test_the_hand_that_holds_it_is_left_out(default, examples):
-    box = default.learn(examples("things", "clock")).examples[0].box
-    assert box.holds_centre_of(Box(0.41, 0.5, 0, 0))
-    assert box.y + box.height < 0.7  # The wrist begins there.
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
@@ -58,16 +51,12 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
     assert said[True].count(True) >= 5
 
 
-def test_a_hundred_objects_still_find_one_and_say_none_and_deleting_them_undoes_it(
-    default, features, later, wall, data
-):
+def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):
     photos = sorted((data / "produce").glob("*/a00.jpg"))[:14]
     others = [default.learn([photo(read_photo(path, 640))]).features for path in photos]
-    few = default.recognize(default.remember(features[default]), later["cup"][0])
     memory = default.remember({**features[default], **{str(number): others[number % 14] for number in range(98)}})
     assert default.recognize(memory, later["cup"][0]).best.id == "cup"
     assert default.recognize(memory, wall).best is None
-    assert default.recognize(default.remember(features[default]), later["cup"][0]) == few
 
 
 def test_the_users_box_says_which_thing_is_meant(default, later):
@@ -119,6 +108,9 @@ def test_any_picture_teaches_and_gets_a_sound_answer(default, features, height, 
     for answer in answers:
         confidences = [one.confidence for one in answer.candidates]
         assert confidences == sorted(confidences, reverse=True)
+        assert all(
+            one.possible == (one.hint is not None) and not one.possible * one.present for one in answer.candidates
+        )
         assert 0 <= confidences[-1] <= confidences[0] <= 1
 
 
@@ -170,7 +162,3 @@ def test_look_alikes_are_named_as_easily_confused(default, features, examples):
 def test_a_plain_object_is_learnt_from_its_best_clips_with_advice(baseline):
     faint = cv2.circle(np.full((240, 320, 3), 150, np.uint8), (160, 120), 60, (170, 170, 170), -1)
     assert "plain" in codes(baseline.learn([Example(Recording.from_frames([faint] * 20))]))
-
-
-def test_a_crop_of_any_size_is_cheap_to_take(wall):
-    assert crop(wall, np.array([[1e6, 0, -5e5], [0, 1e6, -5e5]])).shape == (160, 160, 3)

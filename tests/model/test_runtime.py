@@ -8,33 +8,37 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from platformdirs import user_cache_path
 
 from model.checkpoint import Checkpoint
+from model.errors import CheckpointError
+from model.networks import verifier
 from model.networks.build import build_networks
 from model.networks.cells import Taps
 from model.networks.encoder import create_backbone
 from model.picture import resize
+from model.recognizer import networks_folder
 from model.runtime.batched import BatchedRuntime
 from model.runtime.compiled import CompiledRuntime, Copies, ov
 from model.runtime.rewrites import silu_as_polynomial
 from model.similarity import unit
 
+ROUNDED = ("segmenter", "verifier")
+
 
 @pytest.mark.parametrize("precision", ["f32", None])
 @pytest.mark.parametrize("name", ["baseline", "default"])
-def test_the_compiled_networks_agree_with_torch(request, later, name, precision):
+def test_the_compiled_networks_agree_with_torch(later, name, precision):
     checkpoint = Checkpoint.load(name)
-    runtime = CompiledRuntime(checkpoint, user_cache_path("whatsit") / request.getfixturevalue(name).fingerprint)
+    runtime = CompiledRuntime(checkpoint, networks_folder(checkpoint))
     runtime.precision = precision or runtime.precision
     for network, (module, example) in build_networks(checkpoint).items():
         if network == "adapter":
             batch = np.random.default_rng(0).normal(size=(1, 7, example.shape[-1])).astype(np.float32)
         else:
-            batch = resize(later["box"][0], *((384, 256) if network == "search" else (224, 224)))[None]
+            batch = resize(later["box"][0], *((384, 256) if network == "search" else example.shape[1:3]))[None]
         with torch.inference_mode():
             expected = module(torch.from_numpy(batch)).numpy()
-        least = 0.99 if runtime.precision == "bf16" else 0.998 if network == "segmenter" else 0.9999
+        least = 0.99 if runtime.precision == "bf16" else 0.998 if network in ROUNDED else 0.9999
         for usual in ((), [batch.shape[1:]]):
             assert (unit(runtime.network(network, usual)(batch)) * unit(expected)).sum(-1).mean() > least, network
 
@@ -123,6 +127,14 @@ for shapes in ([(15, 20)], [(rows, 200 // rows - less) for rows in range(6, 32) 
 print((resident[1] - resident[0]) // 10**6)
 """
     assert int(python(code).stdout) < 150  # With OpenVINO's cache of kernels it is over 300.
+
+
+def test_a_verifier_that_is_not_the_pinned_one_is_refused_and_not_kept(monkeypatch, tmp_path):
+    monkeypatch.setattr(verifier, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(verifier, "TOWER", range(verifier.TOWER.start, verifier.TOWER.start + 1000))
+    with pytest.raises(CheckpointError, match="not the pinned revision"):
+        verifier.Verifier(160, 8)
+    assert not list(tmp_path.glob("*.safetensors"))
 
 
 def test_weights_that_cannot_be_had_are_explained(tmp_path):

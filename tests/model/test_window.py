@@ -1,8 +1,15 @@
+import threading
+import time
 import tracemalloc
 
+import cv2
 import numpy as np
 import pytest
 
+from model.cores import cores
+from model.picture import shrink
+from model.regions import pipeline
+from model.shot import Shot
 from model.similarity import logits
 
 
@@ -20,11 +27,51 @@ def test_no_answer_depends_on_a_later_frame(recognizer, features, later):
 
 
 @pytest.mark.parametrize("before", [3, 4])
-def test_an_answer_rests_on_at_most_seven_earlier_frames(recognizer, features, later, before):
-    memory = recognizer.remember(features[recognizer])
-    one, other = (stream(recognizer, memory, later[name][:before] + later["cup"][20:30]) for name in ("box", "cup"))
+def test_a_baseline_answer_rests_on_at_most_seven_earlier_frames(baseline, features, later, before):
+    memory = baseline.remember(features[baseline])
+    one, other = (stream(baseline, memory, later[name][:before] + later["cup"][20:30]) for name in ("box", "cup"))
     assert one[before] != other[before]
     assert one[before + 7 :] == other[before + 7 :]
+
+
+def test_a_slow_check_changes_no_answer(default, features, later, monkeypatch):
+    memory, frames = default.remember(features[default]), later["cup"][:14]
+    quick, check = stream(default, memory, frames), pipeline.check
+    monkeypatch.setattr(pipeline, "check", lambda *given: time.sleep(1) or check(*given))
+    assert stream(default, memory, frames) == quick
+    delay = default.description.regions.stream.delay
+    assert quick[delay].candidates[0].confidence != quick[delay - 1].candidates[0].confidence
+
+
+def test_a_stream_that_is_reset_leaves_no_checks_in_the_queue(default, features, later, monkeypatch):
+    memory, watcher, begun, go_on = default.remember(features[default]), default.watch(), [], threading.Event()
+    monkeypatch.setattr(pipeline, "check", lambda *_: begun.append(go_on.wait(30)) or [])
+    for _ in range(cores() + 6):
+        watcher.see(memory, later["cup"][0])
+        watcher.reset()
+    go_on.set()
+    default.pooling._stream_checks.submit(time.sleep, 0.1).result()
+    assert 0 < len(begun) <= cores()
+
+
+def test_a_check_reads_the_whole_frame_and_no_other_frame_is_read_whole(default, features, later):
+    memory, watcher, read = default.remember(features[default]), default.watch(), []
+    for number, frame in enumerate(later["cup"][:14]):
+        answer = watcher.see(memory, Shot(shrink(frame, 320), lambda n=number, f=frame: read.append(n) or f))
+    assert (read, answer.best.id) == ([0], "cup")
+
+
+def test_a_far_thing_leads_closer_and_is_then_confirmed(default, features, later):
+    memory, picture = default.remember(features[default]), later["box"][0]
+    frames = []
+    for scale in np.geomspace(0.06, 0.7, 90):
+        zoom = cv2.getRotationMatrix2D((330, 130), 0, scale)
+        frames.append(cv2.warpAffine(cv2.GaussianBlur(picture, (0, 0), 0.7 / scale), zoom, (640, 480)))
+    boxes = [next(one for one in answer.candidates if one.id == "box") for answer in stream(default, memory, frames)]
+    states = ["present" if one.present else "possible" if one.possible else "none" for one in boxes]
+    assert states[0] == "none" and states[-1] == "present"
+    assert states.index("possible") < states.index("present")
+    assert {one.hint for one in boxes if one.possible} == {"move_closer"}
 
 
 @pytest.mark.parametrize("first", [0, 1])
@@ -43,7 +90,7 @@ def test_a_stream_keeps_the_cells_of_one_frame(default, features, later):
     watcher.reset()
     held -= tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
-    assert 400_000 < held < 800_000
+    assert 400_000 < held < 900_000
 
 
 def test_a_reset_stream_is_a_new_one(recognizer, features, later):

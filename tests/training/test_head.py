@@ -1,24 +1,18 @@
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pytest
 import torch
 
 from model.checkpoint import Checkpoint
 from model.example import Example
 from model.media.reading import read_photo, read_recording
 from model.recognizer import Recognizer
-from model.regions.calibrator import Calibrator
-from model.regions.evidence import EVIDENCE
 from model.similarity import unit
-from training.head import fitting
-from training.head.fitting import FALSE_ALARMS, fit
+from training.head.frozen import projection
 from training.head.learner import FINE, HeadLearner
 from training.head.start import discriminant
-from training.head.trials import Trial, figures
 from training.machine import Machine
 
 
@@ -45,30 +39,10 @@ def test_feat_starts_as_the_identity_and_the_export_is_the_trained_projection():
     assert torch.allclose(learner.look.projection()(fine, coarse)[:, 0, 0], features, atol=1e-3)
 
 
-def made_up(gap, kind, seed):
-    draw = np.random.default_rng(seed)
-    shown = np.zeros((6000, 1), bool)
-    shown[:3000] = True
-    evidence = np.zeros(shown.shape, EVIDENCE)
-    evidence["cosine"] = draw.normal(0.45 + gap * shown, 0.06)
-    return Trial(kind, evidence, shown, [])
-
-
-def test_the_calibrator_keeps_false_alarms_down_on_a_hard_set_it_has_not_seen():
-    weights = fit({"hard": [made_up(0.12, kind, seed) for seed, kind in enumerate(("all", "half", "one"))]})
-    fresh = figures([made_up(0.12, "half", 9)], Calibrator(weights))
-    assert fresh["false"] == pytest.approx(FALSE_ALARMS, abs=1.5)  # The likeliest weights alone would give 16.
-    assert fresh["found"] > 40
-
-
-def test_the_limit_among_look_alikes_is_kept_by_kin_and_costs_other_users_nothing(monkeypatch):
-    twins = made_up(0.1, "half", 1)
-    twins.evidence["kin"] = 1
-    trials = {"plain": [made_up(0.3, kind, 2) for kind in ("all", "half", "one")], "twins": [twins]}
-    trials["twins"].append(replace(twins, kind="all"))
-    monkeypatch.setattr(fitting, "LOOK_ALIKE_FALSE_ALARMS", 100)
-    loose = fit(trials, ["twins"])
-    monkeypatch.setattr(fitting, "LOOK_ALIKE_FALSE_ALARMS", 2)
-    strict = fit(trials, ["twins"])
-    assert figures([twins], Calibrator(strict))["false"] <= 2 < figures([twins], Calibrator(loose))["false"]
-    assert figures(trials["plain"], Calibrator(strict)) == figures(trials["plain"], Calibrator(loose))
+def test_the_verifiers_projection_damps_what_changes_between_views():
+    draw = np.random.default_rng(0)
+    features = draw.normal(size=(200, 1, 8)) + draw.normal(size=(200, 3, 8)) * [4, *[0.3] * 7] + 5
+    weight, bias = projection(features, 8)
+    assert np.abs((features @ weight.T + bias).mean((0, 1))).max() < 1e-6
+    gains = np.linalg.norm(weight, axis=0)
+    assert gains[0] < 0.4 * gains[1:].min()

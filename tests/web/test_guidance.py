@@ -1,13 +1,16 @@
 """The wording and timing of guidance, run in the browser on scripted answers and a scripted clock."""
 
 from itertools import pairwise
+from types import SimpleNamespace
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from model.answer import Hint
 from model.box import Box
-from service.commands.sightings import place
+from service.commands.sightings import in_words, place
 
 KEYS = {"id": "keys", "name": "keys"}
 DARK = [{"code": "too_dark", "message": "A long sentence about light."}]
@@ -47,6 +50,10 @@ def seeing(advice=(), **boxes):
     return {"candidates": candidates + ([] if "keys" in boxes else [absent]), "advice": list(advice)}
 
 
+def possibly(where, hint="move_closer"):
+    return {"candidates": [KEYS | {"present": False, "possible": True, "hint": hint, "box": where}], "advice": []}
+
+
 def words(said):
     return [text for _, text in said]
 
@@ -76,6 +83,30 @@ def test_a_search_from_start_to_finish(spoken):
         "keys, right",
         "keys, lost, was right",
     ]
+
+
+@pytest.mark.parametrize(("target", "confirmed"), [(KEYS, "keys, left"), (None, "keys")])
+def test_a_possible_thing_leads_closer_and_is_confirmed_at_once(spoken, target, confirmed):
+    said = spoken((possibly(box(0.2, 0.5)), 10), (seeing(keys=box(0.2, 0.5)), 40), target=target)
+    assert said == [(250, "possibly keys, left, move closer"), (500, confirmed)]
+
+
+def test_a_possible_thing_that_is_dropped_was_never_lost(spoken):
+    said = spoken((possibly(box(0.9, 0.5), "hold_still"), 60), (seeing(), 60))
+    assert words(said) == ["possibly keys, right, hold still", "keys, not in view"]
+
+
+def test_a_passing_guess_and_a_moment_of_doubt_say_nothing(spoken):
+    guess, there = possibly(box(0.2, 0.5)), seeing(keys=box(0.2, 0.5))
+    said = spoken((seeing(), 40), (guess, 2), (seeing(), 40), (there, 40), (guess, 15), (there, 40), (guess, 60))
+    assert words(said) == ["keys, not in view", "keys, left", "possibly keys, left, move closer"]
+
+
+@pytest.mark.parametrize("hint", get_args(Hint))
+def test_the_page_and_the_command_line_have_the_same_words_for_each_hint(run, hint):
+    answer = possibly(box(0.2, 0.5), hint)
+    printed = in_words([SimpleNamespace(name="keys", confidence=0.3, box=Box(**box(0.2, 0.5)), hint=hint)])
+    assert printed.replace(" (30%)", "") == run("({ describe }, answer) => describe(answer)", answer) + "."
 
 
 def test_a_first_sight_does_not_wait_for_the_last_phrase(spoken):
@@ -127,10 +158,13 @@ def test_any_search_is_told_briefly_and_ends_on_the_truth(spoken, moves):
 
 def test_beeps_quicken_and_rise_toward_the_centre(run):
     path = [box(0.05 + 0.09 * step, 0.95 - 0.09 * step) for step in range(6)]
-    beeps = run("({ beepFor }, boxes) => boxes.map(beepFor)", path)
+    beeps = run("({ beepFor }, boxes) => boxes.map((box) => beepFor(box, true))", path)
     assert all(a["intervalMs"] > b["intervalMs"] and a["pitch"] < b["pitch"] for a, b in pairwise(beeps))
-    assert beeps[0] == pytest.approx({"intervalMs": 900, "pitch": 440, "pan": -0.9})
-    assert beeps[-1] == pytest.approx({"intervalMs": 110, "pitch": 880, "pan": 0})
+    assert beeps[0] == pytest.approx({"intervalMs": 900, "pitch": 440, "pan": -0.9, "wave": "sine"})
+    assert beeps[-1] == pytest.approx({"intervalMs": 110, "pitch": 880, "pan": 0, "wave": "sine"})
+    doubtful = run("({ beepFor }, boxes) => boxes.map((box) => beepFor(box, false))", path)
+    assert max(one["pitch"] for one in doubtful) < 440
+    assert {one["wave"] for one in doubtful} == {"sawtooth"}
 
 
 @given(st.floats(0, 1), st.floats(0, 1))

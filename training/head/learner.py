@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from model.checkpoint import Checkpoint, Description
+from model.checkpoint import Checkpoint, Description, head_independent_tensors
 from model.networks.build import tensors_of
 from model.networks.cells import FINE_WIDTHS, Projection, doubled
 from model.networks.feat import Feat
@@ -94,7 +94,8 @@ class HeadLearner(Learner[Episode]):
         networks = {"search": self.search.projection(), "look": self.look.projection(), "adapter": self.adapter}
         cards = (self.writing.to(self.machine.device) - self.look.mean) @ self.look.matrix()
         tensors = {**tensors_of(**networks), "writing": unit(unit(cards).mean(0)).detach().cpu().numpy()}
-        return Checkpoint(self.description, {name: tensor.astype("float16") for name, tensor in tensors.items()})
+        halved = {name: tensor.astype("float16") for name, tensor in tensors.items()}
+        return Checkpoint(self.description, halved | head_independent_tensors())
 
     def _look_loss(self, episode: Episode) -> Tensor:
         """Every right pair must outscore every wrong pair, not only its own query's: one threshold serves them all."""

@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from model.checkpoint import CROP_SIDE
 from model.drawing import paste
 from model.picture import Floats, Picture, resize, shrink
-from model.regions.crops import LOOK_SIDE, coverage, framed_size
+from model.regions.crops import coverage, framed_size
 from training.head.things import Materials, colour
 
 SCENE_SIDE = 320
@@ -68,10 +69,10 @@ def close_up(materials: Materials, thing: Picture, draw: Generator) -> tuple[Pic
     """As a second look sees it, through a box that is a little off. Also its share of each cell."""
     corners = askew(thing, draw, draw.normal(0, 0.28))
     extent = framed_size(np.ptp(corners, axis=0)) * np.exp(draw.normal(-0.03, 0.15, 2))
-    canvas = ground(materials, draw, LOOK_SIDE)
-    mask = lay(canvas, thing, (corners / extent + 0.5 + draw.normal(0, 0.05, 2)) * LOOK_SIDE)
+    canvas = ground(materials, draw, CROP_SIDE)
+    mask = lay(canvas, thing, (corners / extent + 0.5 + draw.normal(0, 0.05, 2)) * CROP_SIDE)
     if draw.random() < 0.2:
-        paste(canvas, shrink(materials.thing(int(draw.integers(1 << 30))), 72), *draw.integers(-20, LOOK_SIDE - 30, 2))
+        paste(canvas, shrink(materials.thing(int(draw.integers(1 << 30))), 72), *draw.integers(-20, CROP_SIDE - 30, 2))
     return photograph(canvas, draw), coverage(mask)
 
 

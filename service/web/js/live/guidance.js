@@ -12,6 +12,15 @@ const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble i
 const NOTHING = "Nothing of yours in view";
 const SHORT_ADVICE = { too_dark: "Too dark", blurred: "Blurred, move slowly" };
 
+const HINTS = { move_closer: "move closer", hold_still: "hold still", show_label: "show the label", turn_it: "turn it" };
+
+/** The candidates that are present or possible, of those that the user is looking for. */
+export const sightings = (answer, target) =>
+  answer.candidates.filter(({ id, present, possible }) => (present || possible) && (!target || id === target.id));
+
+const phrase = ({ name, present, hint }, where) =>
+  (present ? [name, ...where] : [`possibly ${name}`, ...where, HINTS[hint]]).join(", ");
+
 const offset = (box) => [box.x + box.width / 2 - 0.5, box.y + box.height / 2 - 0.5];
 
 /** Where a box is, as words such as `["left", "low"]`. `before` is the last place. */
@@ -31,30 +40,34 @@ export function place(box, before = []) {
   return words.length ? words : ["centre", ...beyond("close", Math.max(box.width, box.height), CLOSE)];
 }
 
-/** The beep for a box: faster and higher toward the centre, and in the ear on the thing's side. */
-export function beepFor(box) {
+/**
+ * The beep for a box: faster and higher toward the centre, and in the ear on the thing's side. A thing that is only
+ * possibly there gets a buzz, lower than any beep for one that is present.
+ */
+export function beepFor(box, present) {
   const [across, down] = box ? offset(box) : [0, 0];
   const nearness = box ? 1 - Math.min(1, Math.hypot(across, down) / 0.6) : 0.5;
-  return { intervalMs: 900 * (110 / 900) ** nearness, pitch: 440 * 2 ** nearness, pan: 2 * across };
+  const [lowest, wave] = present ? [440, "sine"] : [196, "sawtooth"];
+  return { intervalMs: 900 * (110 / 900) ** nearness, pitch: lowest * 2 ** nearness, pan: 2 * across, wave };
 }
 
 const adviceOf = ({ advice: [first] }) => first && (SHORT_ADVICE[first.code] ?? first.message);
 
 /** One answer in full, for a photo or for "say again". `target` is the thing being sought, if any. */
 export function describe(answer, target) {
-  const seen = answer.candidates.filter(({ id, present }) => present && (!target || id === target.id));
-  if (seen.length) return seen.map(({ name, box }) => [name, ...place(box)].join(", ")).join(". ");
+  const seen = sightings(answer, target);
+  if (seen.length) return seen.map((one) => phrase(one, place(one.box))).join(". ");
   return adviceOf(answer) ?? (target ? `${target.name}, not in view` : NOTHING);
 }
 
 /** Decides when a stream's answers are worth a word. Make a new one when the target or the camera changes. */
 export class Guide {
   #target;
-  #inView = new Map(); // From id to the last sighting: { name, place, at }.
+  #inView = new Map(); // From id to the last sighting: { name, present, hint, place, at }.
   #lastPlace = [];
   #troubleSince = null;
   #pending = null;
-  #said = { state: null, ids: [], until: -Infinity };
+  #said = { state: null, sure: [], possible: [], until: -Infinity };
 
   constructor(target = null) {
     this.#target = target;
@@ -64,32 +77,42 @@ export class Guide {
   hear(answer, now) {
     this.#track(answer, now);
     const ids = [...this.#inView.keys()].sort();
-    const state = ids.length ? this.#stateInView(ids) : this.#stateWithout(answer, now);
+    const sure = ids.filter((id) => this.#inView.get(id).present);
+    const possible = ids.filter((id) => !sure.includes(id));
+    const state = ids.length ? this.#stateInView(sure, possible) : this.#stateWithout(answer, now);
     if (state !== this.#pending?.state) this.#pending = { state, since: now };
     if (state === this.#said.state) return null;
 
-    // The first sight of a thing is told at once: in a sweep it will soon be out of the frame again.
-    const firstSight = ids.length > 0 && this.#said.ids.length === 0;
+    // The first sure sight of a thing is told at once: in a sweep it will soon be out of the frame again.
+    const firstSight = sure.length > 0 && this.#said.sure.length === 0;
     if (!firstSight && (now - this.#pending.since < SETTLE_MS || now < this.#said.until)) return null;
 
-    const words = this.#words(state, ids);
+    const words = this.#words(state, sure, possible);
     const until = words ? now + Math.max(GAP_MS, LETTER_MS * words.length) : this.#said.until;
-    this.#said = { state, ids, until };
+    this.#said = { state, sure, possible, until };
     return words;
   }
 
   #track(answer, now) {
-    for (const { id, name, present, box } of answer.candidates) {
-      if (!present || (this.#target && id !== this.#target.id)) continue;
-      this.#lastPlace = place(box, this.#inView.get(id)?.place);
-      this.#inView.set(id, { name, place: this.#lastPlace, at: now });
+    for (const [id, { present, at }] of this.#inView) {
+      if (now - at > (present || this.#said.possible.includes(id) ? LOST_MS : SETTLE_MS / 2)) this.#inView.delete(id);
     }
-    for (const [id, { at }] of this.#inView) if (now - at > LOST_MS) this.#inView.delete(id);
+    for (const { id, name, present, hint, box } of sightings(answer, this.#target)) {
+      const before = this.#inView.get(id);
+      if (before?.present && !present) continue; // A moment's doubt is no more worth saying than a missed frame.
+      this.#lastPlace = place(box, before?.place);
+      this.#inView.set(id, { name, present, hint, place: this.#lastPlace, at: now });
+    }
     this.#troubleSince = answer.advice.length ? (this.#troubleSince ?? now) : null;
   }
 
-  #stateInView(ids) {
-    return this.#target ? [this.#inView.get(ids[0]).name, ...this.#lastPlace].join(", ") : ids.join();
+  #phrase(id) {
+    const sighting = this.#inView.get(id);
+    return phrase(sighting, sighting.place);
+  }
+
+  #stateInView(sure, possible) {
+    return this.#target ? this.#phrase(this.#target.id) : JSON.stringify([sure, possible]);
   }
 
   #stateWithout(answer, now) {
@@ -97,12 +120,14 @@ export class Guide {
     return this.#target ? `${this.#target.name}, not in view` : NOTHING;
   }
 
-  #words(state, ids) {
-    if (ids.length && !this.#target) {
-      const arrived = ids.filter((id) => !this.#said.ids.includes(id));
-      return arrived.map((id) => this.#inView.get(id).name).join(", ") || null;
+  #words(state, sure, possible) {
+    const inView = sure.length + possible.length > 0;
+    if (inView && !this.#target) {
+      const names = sure.filter((id) => !this.#said.sure.includes(id)).map((id) => this.#inView.get(id).name);
+      const guesses = possible.filter((id) => !this.#said.possible.includes(id)).map((id) => this.#phrase(id));
+      return [names.join(", "), ...guesses].filter(Boolean).join(". ") || null;
     }
-    if (this.#target && !ids.length && this.#said.ids.length) {
+    if (this.#target && !inView && this.#said.sure.length) {
       const side = this.#lastPlace.filter((word) => ["left", "right", "high", "low"].includes(word));
       if (side.length) return `${this.#target.name}, lost, was ${side.join(", ")}`;
     }

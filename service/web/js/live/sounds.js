@@ -14,10 +14,10 @@ export function unlockSound() {
   if (preferences.speech) window.speechSynthesis?.speak(new SpeechSynthesisUtterance(""));
 }
 
-export function beep({ pitch, pan = 0, seconds = 0.07 }) {
+export function beep({ pitch, pan = 0, wave = "sine", seconds = 0.07 }) {
   if (preferences.vibration && navigator.userActivation?.hasBeenActive) navigator.vibrate?.(25);
   if (!preferences.beeps || audio?.state !== "running") return; // Or they would pile up, and play as one.
-  const tone = new OscillatorNode(audio, { frequency: pitch });
+  const tone = new OscillatorNode(audio, { frequency: pitch, type: wave });
   const volume = new GainNode(audio, { gain: 0 });
   const now = audio.currentTime;
   volume.gain.setValueAtTime(0, now).linearRampToValueAtTime(0.25, now + 0.01);

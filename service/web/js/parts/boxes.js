@@ -23,12 +23,14 @@ export function mirror(answer) {
 /** Outlines and names the candidates. A thing keeps its outline from frame to frame, so that the outline glides. */
 export function drawBoxes(layer, candidates) {
   const stale = new Map([...layer.children].map((outline) => [outline.dataset.id, outline]));
-  for (const { id, name, confidence, box } of candidates.filter(({ box }) => box)) {
+  for (const { id, name, confidence, possible, box } of candidates.filter(({ box }) => box)) {
     const outline = stale.get(id) ?? layer.appendChild(element("div", { className: "box", "data-id": id }));
     stale.delete(id);
     outline.classList.toggle("at-top", box.y < 0.12);
     outline.classList.toggle("at-right", box.x > 0.55);
-    outline.replaceChildren(element("span", {}, element("bdi", {}, name), ` ${percent(confidence)}`));
+    outline.classList.toggle("possible", Boolean(possible));
+    const words = [possible ? "possibly " : "", element("bdi", {}, name), ` ${percent(confidence)}`];
+    outline.replaceChildren(element("span", {}, ...words));
     placeBox(outline, box);
   }
   for (const outline of stale.values()) outline.remove();

@@ -4,7 +4,7 @@ import { call, form, listThings, mine, Problem } from "../api.js";
 import { $, element, showBlob, takeFiles } from "../dom.js";
 import { complain, explain, handler, say } from "../feedback.js";
 import { Camera, listCameras } from "../live/camera.js";
-import { beepFor, describe, Guide } from "../live/guidance.js";
+import { beepFor, describe, Guide, sightings } from "../live/guidance.js";
 import { Beeper, unlockSound } from "../live/sounds.js";
 import { Stream } from "../live/stream.js";
 import { drawBoxes, fitPicture, mirror, percent } from "../parts/boxes.js";
@@ -30,8 +30,8 @@ function announce(words) {
 }
 
 function list(candidates) {
-  const rows = candidates.map(({ name, confidence, present }) => {
-    const state = element("span", {}, `${present ? "in view, " : ""}${percent(confidence)}`);
+  const rows = candidates.map(({ name, confidence, present, possible }) => {
+    const state = element("span", {}, `${present ? "in view, " : possible ? "possibly, " : ""}${percent(confidence)}`);
     const row = element("li", { className: present ? "present" : "" }, element("bdi", {}, name), " ", state);
     row.style.setProperty("--confidence", percent(confidence));
     return row;
@@ -40,10 +40,10 @@ function list(candidates) {
   $("no-candidates").hidden = rows.length > 0;
 }
 
-/** Shows an answer, and returns the candidates that the user is looking for and that are there. */
+/** Shows an answer, and returns the candidates that the user is looking for and that are or may be there. */
 function draw(answer, picture) {
   latest = { answer, picture };
-  const seen = answer.candidates.filter(({ id, present }) => present && (!target() || id === target().id));
+  const seen = sightings(answer, target());
   drawBoxes($("look-boxes"), seen);
   return seen;
 }
@@ -70,7 +70,7 @@ function connect() {
       const now = performance.now();
       if (trouble) [trouble, guide] = [null, new Guide(sought)];
       const [seen] = draw(answer, picture);
-      if (sought && seen) beeper.set(beepFor(seen.box));
+      if (sought && seen) beeper.set(beepFor(seen.box, seen.present));
       else beeper.stop();
       const words = guide.hear(answer, now);
       if (words) announce(words);

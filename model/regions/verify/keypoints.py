@@ -11,15 +11,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from model import tuning
 from model.box import Box
 from model.picture import Floats, Picture, resize
-from model.regions.colours import chroma
-
-RATIO = 0.9
-"""Lowe's test, loosely: letters repeat, and the geometry rejects what gets through."""
-MOST_MATCHES = 160
-FEWEST_INLIERS = 5
-SAME_COLOUR = 0.13
+from model.regions.crops import MARGIN
+from model.regions.verify.colour import chroma
 
 
 @dataclass(frozen=True)
@@ -32,13 +28,13 @@ class Keypoints:
     """The longest side of the region that was searched."""
 
     @classmethod
-    def detect(cls, picture: Picture, box: Box, side: int, most: int) -> Self:
+    def detect(cls, picture: Picture, box: Box, most: int, settings: tuning.Keypoints) -> Self:
         rows, columns = box.slices(picture.shape)
         region = picture[rows, columns]
         extent = max(region.shape[:2])
-        scale = min(side / extent, 1.3)
+        scale = min(settings.side / extent, 1.3)
         sized = resize(region, *(max(8, round(length * scale)) for length in region.shape[1::-1]))
-        sift = cv2.SIFT.create(most, 3, 0.02)
+        sift = cv2.SIFT.create(most, 3, settings.contrast)
         found, descriptors = sift.detectAndCompute(cv2.cvtColor(sized, cv2.COLOR_RGB2GRAY), None)
         if not found:
             return cls(np.zeros((0, 6), np.float32), np.zeros((0, 128), np.uint8), extent)
@@ -71,64 +67,67 @@ class Match:
     """The best view's framing, carried into the picture: a crop by it looks like that view."""
 
 
-def match(prints: Sequence[Print], seen: Keypoints) -> Match | None:
-    if len(seen.points) < FEWEST_INLIERS:
+def match(prints: Sequence[Print], seen: Keypoints, settings: tuning.Keypoints) -> Match | None:
+    if len(seen.points) < settings.fewest_inliers:
         return None
     descriptors = seen.descriptors.T.astype(np.float32) / 512**2
-    fits = [fit for view in prints if (fit := _fit(view, seen, descriptors))]
+    fits = [fit for view in prints if (fit := _fit(view, seen, descriptors, settings))]
     if not fits:
         return None
     _, frame = max(fits, key=lambda fit: len(fit[0]))
     explained = len(np.unique(np.concatenate([inliers for inliers, _ in fits])))
     in_crop = np.linalg.solve(frame[:, :2], (seen.points[:, :2] - frame[:, 2]).T)
-    covered = int(np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.42))
-    return Match(explained, explained / (max(covered, explained) + 10), frame)
+    covered = int(np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.5 / MARGIN))
+    return Match(explained, explained / (max(covered, explained) + 2 * settings.fewest_inliers), frame)
 
 
-def _fit(view: Print, seen: Keypoints, descriptors: Floats) -> tuple[NDArray[np.intp], Floats] | None:
-    if len(view.points) < FEWEST_INLIERS:
+def _fit(
+    view: Print, seen: Keypoints, descriptors: Floats, settings: tuning.Keypoints
+) -> tuple[NDArray[np.intp], Floats] | None:
+    fewest = settings.fewest_inliers
+    if len(view.points) < fewest:
         return None
-    taught, found = _pairs(view.descriptors.astype(np.float32) @ descriptors, seen.points)
-    if len(taught) < FEWEST_INLIERS:
+    taught, found = _pairs(view.descriptors.astype(np.float32) @ descriptors, seen.points, settings)
+    if len(taught) < fewest:
         return None
-    agreeing = _consensus(view.points[taught], seen.points[found], seen.extent)
+    tolerance = settings.reprojection * seen.extent
+    agreeing = _consensus(view.points[taught], seen.points[found], tolerance, settings)
     taught, found = taught[agreeing], found[agreeing]
-    if len(taught) < FEWEST_INLIERS:
+    if len(taught) < fewest:
         return None
     source, target = view.points[taught], seen.points[found]
     affine, inliers = cv2.estimateAffine2D(
-        source[:, :2].copy(), target[:, :2].copy(), ransacReprojThreshold=0.025 * seen.extent, maxIters=200
+        source[:, :2].copy(), target[:, :2].copy(), ransacReprojThreshold=tolerance, maxIters=200
     )
-    if affine is None or not np.linalg.det(affine[:, :2]) > 0 or np.linalg.cond(affine[:, :2]) > 4:
+    if affine is None or not np.linalg.det(affine[:, :2]) > 0 or np.linalg.cond(affine[:, :2]) > settings.most_stretch:
         return None
     tint = target[:, 4:] - source[:, 4:]
-    cast = np.median(tint, 0).clip(-SAME_COLOUR, SAME_COLOUR)
-    kept = (inliers[:, 0] > 0) & (np.linalg.norm(tint - cast, axis=1) < SAME_COLOUR)
-    # Keypoints around the object count only beside some on it, or the table would match on its own.
-    on_object = view.on_object[taught]
-    counted = np.concatenate([found[kept & on_object], found[kept & ~on_object][: 3 * (kept & on_object).sum()]])
+    cast = np.median(tint, 0).clip(-settings.same_colour, settings.same_colour)
+    kept = (inliers[:, 0] > 0) & (np.linalg.norm(tint - cast, axis=1) < settings.same_colour)
+    on_object, around = found[kept & view.on_object[taught]], found[kept & ~view.on_object[taught]]
+    counted = np.concatenate([on_object, around[: settings.surroundings * len(on_object)]])
     frame = affine @ np.vstack([view.frame, (0, 0, 1)])
-    return (counted, frame.astype(np.float32)) if len(counted) >= FEWEST_INLIERS else None
+    return (counted, frame.astype(np.float32)) if len(counted) >= fewest else None
 
 
-def _pairs(similarity: Floats, points: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def _pairs(similarity: Floats, points: Floats, settings: tuning.Keypoints) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Distinct matches, best first, with one for each place in the picture."""
     rows, nearest = np.arange(len(similarity)), similarity.argmax(1)
     best = similarity[rows, nearest]
     similarity[rows, nearest] = -1
-    rows = rows[1 - best < RATIO**2 * (1 - similarity.max(1))]
+    rows = rows[1 - best < settings.ratio**2 * (1 - similarity.max(1))]
     rows = rows[np.argsort(-best[rows])]
     first = np.unique(points[nearest[rows], :2] // 2 @ (1, 1 << 14), return_index=True)[1]
-    rows = rows[np.sort(first)][:MOST_MATCHES]
+    rows = rows[np.sort(first)][: settings.most_matches]
     return rows, nearest[rows]
 
 
-def _consensus(source: Floats, target: Floats, extent: float) -> NDArray[np.bool_]:
+def _consensus(source: Floats, target: Floats, slack: float, settings: tuning.Keypoints) -> NDArray[np.bool_]:
     """Each match implies a turn and a scale, as a complex number. These are the ones that agree with the best one."""
     before, after = source[:, 0] + 1j * source[:, 1], target[:, 0] + 1j * target[:, 1]
     turn = target[:, 2] / source[:, 2] * np.exp(1j * (target[:, 3] - source[:, 3]))
     expected = turn[:, None] * (before - before[:, None])
-    agree = np.abs(expected - (after - after[:, None])) < 0.4 * np.abs(expected) + 0.015 * extent
-    agree &= np.abs(turn / turn[:, None] - 1) < 0.55
+    agree = np.abs(expected - (after - after[:, None])) < settings.place_tolerance * np.abs(expected) + slack / 2
+    agree &= np.abs(turn / turn[:, None] - 1) < settings.turn_tolerance
     agree &= agree.T
     return np.asarray(agree[agree.sum(1).argmax()])

@@ -12,9 +12,9 @@ from PIL import Image
 
 from model.box import Box
 from model.picture import Picture, resize
+from training.calibration.labelled import LabelledSet
 from training.head.scenes import askew, lay, photograph
 from training.head.things import colour, writing
-from training.head.trials import LabelledSet
 from training.seeds import Random, random
 
 OBJECTS, QUERIES = 40, 3

@@ -1,0 +1,93 @@
+"""What each step of `default` is worth: the same labelled photos, with one step taken out at a time.
+
+python -m benchmarks.recognition.ablation DATA
+
+Users have every second object. The calibrators are fitted again for each row, on all the sets but `siblings`. A figure
+is `found` at the threshold that gives that set 5% false alarms, so that the rows compare.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from model.checkpoint import Checkpoint
+from model.cores import cores
+from model.media.reading import read_photo
+from model.regions.decide import Decider
+from model.regions.pipeline import RegionPipeline
+from training.calibration.fitting import TESTS, fit
+from training.calibration.flats import make_flats
+from training.calibration.labelled import LabelledSet
+from training.calibration.passes import remembering
+from training.calibration.trials import Case, photo_trials
+
+FALSE_ALARMS = 0.05
+EVIDENCE = {
+    "Nothing": (),
+    "The verifier": ("verifier_whitened", "rival_verifier"),
+    "Keypoints as evidence": ("print", "share", "rival_print", "writing"),
+    "The nearest view": ("nearest",),
+    "Rivals": ("rival_cosine", "rival_verifier", "rival_print"),
+}
+"""These need no run of their own."""
+TUNINGS: dict[str, dict[str, Any]] = {
+    "FEAT": {},
+    "Whitening": {"verification": {"damping": 0}},
+    "Aligning a crop by its print": {"keypoints": {"aligning": 10**6}},
+    "Closer looks": {"photo": {"closer_looks": 0}},
+    "Teaching turned": {"teaching": {"turned_views": 0}},
+    "Teaching at several sizes": {"teaching": {"staged_views": 0}},
+}
+
+
+def found(cases: Sequence[Case], decider: Decider) -> float:
+    confidences = [decider(case.claims).confidence for case in cases]
+    empty = [one.max() for one, case in zip(confidences, cases, strict=True) if not case.shown]
+    shown = [one[index] for one, case in zip(confidences, cases, strict=True) for index in case.shown]
+    return 100 * float(np.mean(np.array(shown) > np.quantile(empty, 1 - FALSE_ALARMS)))
+
+
+def show(step: str, cases: Mapping[str, Sequence[Case]], without: Sequence[str] = ()) -> None:
+    tuning = Checkpoint.load("default").description.regions
+    assert tuning
+    tests = {test: {k: sign for k, sign in signs.items() if k not in without} for test, signs in TESTS.items()}
+    fitted = {name: own for name, own in cases.items() if name != "siblings"}
+    calibrators = fit(fitted, tuning, made_up=fitted, tests={test: signs for test, signs in tests.items() if signs})
+    decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
+    print(f"| {step} |", " | ".join(f"{found(own, decider):.0f}" for own in cases.values()), "|", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the networks' outputs for the next run")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
+        clutter, things, siblings = (LabelledSet.read(given.data / name) for name in ("clutter", "things", "siblings"))
+        flats = make_flats([read_photo(path, 640) for path in things.queries], Path(folder))
+        sets = clutter.thinned(140), flats.thinned(60), siblings
+
+        def run(step: str) -> dict[str, list[Case]]:
+            checkpoint = Checkpoint.load("default").retuned(**TUNINGS.get(step, {}))
+            recognizer = remembering(checkpoint, given.cache or Path(folder))
+            assert isinstance(recognizer.pooling, RegionPipeline)
+            if step == "FEAT":
+                recognizer.pooling.networks = replace(recognizer.pooling.networks, adapter=None)
+            return {one.name: photo_trials(recognizer, one, pool, ["half"]) for one in sets}
+
+        print("| Taken out |", " | ".join(f"`{one.name}`" for one in sets), "|\n|---|" + "---|" * len(sets))
+        whole = run("Nothing")
+        for step, kinds in EVIDENCE.items():
+            show(step, whole, kinds)
+        for step in TUNINGS:
+            show(step, run(step))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,176 @@
+"""The one pipeline: search, track, verify, decide. A photo is a stream of one frame with a larger budget."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from model import advice, heap
+from model.box import Box
+from model.checkpoint import CROP_SIDE, Checkpoint
+from model.cores import Spread, background_pool, cores
+from model.example import Example
+from model.picture import Floats, Picture
+from model.pooling import Findings, Taught
+from model.regions import track
+from model.regions.crops import fit
+from model.regions.decide import PRESENT, Claims, Decider, hint
+from model.regions.networks import Networks
+from model.regions.prototypes import RegionPrototypes
+from model.regions.search import Heat, propose
+from model.regions.teach.features import teach
+from model.regions.track import Track
+from model.regions.verify import schedule
+from model.regions.verify.check import check
+from model.regions.verify.evidence import Evidence
+from model.regions.verify.look import Look, look_at
+from model.runtime import Runtime
+from model.shot import Shot
+from model.tensors import Tensors
+from model.tuning import Budget
+
+CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
+"""The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
+
+
+@dataclass
+class Scene:
+    """What is known of the things in view, after a photo or after a stream's newest frame."""
+
+    budget: Budget
+    number: int = -1
+    """Of that frame."""
+    tracks: list[Track] = field(default_factory=list)
+    checking: list[tuple[int, Track]] = field(default_factory=list)
+    """The tracks whose checks are under way, each with the frame at which its result is due."""
+    cells: Floats = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
+    """Of the last search, at its first scale."""
+    grey: Picture = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
+    blurred: bool = False
+
+    def __del__(self) -> None:
+        """Or a client that resets at every frame could queue checks without bound."""
+        for _, one in self.checking:
+            if one.pending:
+                one.pending.cancel()
+
+
+class RegionPipeline:
+    frame_side, preview_side, photo_side = 1280, 640, 1024
+
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, workers: Executor) -> None:
+        self._description = checkpoint.description
+        assert self._description.regions
+        self.tuning = tuning = self._description.regions
+        self.decider = Decider(tuning)
+        self._workers = workers
+        self._photo_threads = background_pool("photo", cores())
+        self._stream_checks = ThreadPoolExecutor(cores(), "check")
+        frames = [np.zeros((*camera, 3), np.uint8) for camera in CAMERAS]
+        usual = [scaled.shape for frame in frames for scaled in self._scaled(frame, tuning.stream)]
+        self.networks = Networks.open(checkpoint, runtime, usual)
+
+    def warm(self) -> None:
+        self._cells(np.zeros((*CAMERAS[0], 3), np.uint8), self.tuning.stream)
+        blank = np.zeros((1, CROP_SIDE, CROP_SIDE, 3), np.uint8)
+        self.networks.both(blank)
+        self.networks.verifier(blank)
+
+    def learn(self, examples: Sequence[Example]) -> Taught:
+        taught = teach(examples, self.networks, self.tuning, self._description.edge_filter, self._workers.map)
+        self._workers.submit(heap.give_back)
+        return taught
+
+    def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
+        return RegionPrototypes.of(objects, self.networks, self.tuning.verification)
+
+    def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Scene:
+        threads = self._photo_threads
+        return self._advance(Scene(self.tuning.photo), shot, prototypes, find, threads.map, threads)
+
+    def prepare(self, shot: Shot, number: int) -> None:
+        if number % self.tuning.stream.search_every == 0:
+            shot.features = self._cells(shot.picture, self.tuning.stream)
+
+    def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
+        return self._advance(before or Scene(self.tuning.stream), shot, prototypes, find, map, self._stream_checks)
+
+    def decide(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
+        verdict, cells = self.decider(Claims.of(scene.tracks, len(prototypes), self.tuning)), scene.cells
+        hints = {
+            index: hint(verdict.boxes[index], scene.blurred, prototypes.writing[index], self.tuning.decision)
+            for index in np.flatnonzero(verdict.possible).tolist()
+        }
+
+        def locate(index: int) -> Box:
+            """An object that no track could be is placed where the search likes it best."""
+            return verdict.boxes.get(index) or self.locate(prototypes, cells, index)
+
+        return Findings(verdict.confidence, verdict.present, locate, cells, hints)
+
+    def maps(self, picture: Picture) -> list[Floats]:
+        budgets = self.tuning.photo, self.tuning.stream
+        return [self.networks.search(self._scaled(picture, budget)[0][None])[0] for budget in budgets]
+
+    def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:
+        heat = Heat.of(cells, prototypes.search[:, [index]], self.tuning.search)
+        return heat.box(0, self.tuning.photo.scales[0].box_level)
+
+    def _advance(
+        self, scene: Scene, shot: Shot, prototypes: RegionPrototypes, find: int | None, spread: Spread, checks: Executor
+    ) -> Scene:
+        """One picture's work. `spread` runs its searches and looks, and `checks` its checks."""
+        tuning, budget, now = self.tuning, scene.budget, scene.number + 1
+        tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
+
+        if searched := now % budget.search_every == 0:
+            maps = shot.features or self._cells(shot.picture, budget, spread)
+            heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
+            tracks = [one for one in tracks if one.look]
+            tracks += track.start(tracks, propose(heats, budget, tuning.search, find), now, tuning.search.same_box)
+            scene.cells = maps[0]
+
+        def look(some: Sequence[Track]) -> list[Look]:
+            batches = [[(one.box, one.leader)] for one in some]
+            looks = spread(lambda batch: look_at(batch, shot, prototypes, self.networks, tuning), batches)
+            return list(chain(*looks))
+
+        due = schedule.to_look_at(tracks, now, budget.looks[not searched], find, tuning)
+        for one, seen in zip(due, look(due), strict=True):
+            one.take(seen, now, tuning.tracking)
+        closer = schedule.to_look_closer(due, now, budget.closer_looks, tuning)
+        for one, seen in zip(closer, look(closer), strict=True):
+            one.take(seen, now, tuning.tracking)
+        tracks = schedule.best(track.merge(tracks + closer, tuning.tracking), budget.tracks, find)
+
+        def run_check(seen: Look) -> list[Evidence]:
+            return check([seen], shot.whole(), prototypes, self.networks, tuning, budget.keypoints)
+
+        _collect(scene, now)
+        if free := budget.checks - len(scene.checking):
+            sure = self.decider.confidence(Claims.of(tracks, len(prototypes), tuning)).max(1) > PRESENT
+            for one in schedule.to_check([one for one in tracks if one.looks], sure, now, budget, find, tuning)[:free]:
+                assert one.look
+                one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
+                scene.checking.append((now + budget.delay, one))
+        _collect(scene, now)
+        scene.number, scene.tracks, scene.grey = now, tracks, shot.grey
+        scene.blurred = advice.FRAME_BLURRED in shot.advice
+        return scene
+
+    def _scaled(self, picture: Picture, budget: Budget) -> list[Picture]:
+        return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in budget.scales]
+
+    def _cells(self, picture: Picture, budget: Budget, spread: Spread = map) -> list[Floats]:
+        return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, budget)))
+
+
+def _collect(scene: Scene, now: int) -> None:
+    """A check that is due is waited for, and one that is early waits, so that no answer depends on the machine."""
+    while scene.checking and scene.checking[0][0] <= now:
+        _, one = scene.checking.pop(0)
+        assert one.pending
+        one.checks += [(now, evidence) for evidence in one.pending.result()]
+        one.pending = None

@@ -1,0 +1,71 @@
+"""A mask of the object in each teaching view."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from model.box import WHOLE, Box
+from model.checkpoint import SEGMENTER_SIDE, Regions
+from model.cores import Spread
+from model.picture import Floats, Picture, resize
+from model.regions.networks import Networks
+from model.regions.teach.outline import box_of, outline
+from model.regions.teach.saliency import GRID, View, find_object, motion
+
+
+def segment(
+    views: Sequence[View], networks: Networks, tuning: Regions, spread: Spread = map
+) -> tuple[list[Picture], Floats]:
+    """A mask of each view at its own size, and how far the object stands out in it.
+
+    An object that is small in its view is found again in a crop around it, where it has more patches.
+    """
+
+    def describe(some: Sequence[View]) -> Floats:
+        squares = [resize(view.picture, SEGMENTER_SIDE, SEGMENTER_SIDE)[None] for view in some]
+        return np.concatenate(list(spread(networks.segmenter, squares)))
+
+    def find(numbers: Sequence[int]) -> tuple[list[Picture], Floats]:
+        chances, standing_out = find_object(patches, parts, networks.hand, tuning.saliency)
+        grids, inside = chances.reshape(-1, GRID, GRID), tuning.saliency.inside
+        masks = spread(lambda n: outline(parts[n].picture, grids[n], parts[n].box, inside, tuning.outline), numbers)
+        return list(masks), standing_out
+
+    patches, parts, regions = describe(views), list(views), [WHOLE] * len(views)
+    for example in {view.example for view in views}:
+        own = [number for number, view in enumerate(views) if view.example == example]
+        if (moving := motion(patches[own], tuning.saliency)) is not None:
+            for number, one in zip(own, moving, strict=True):
+                parts[number] = replace(views[number], moving=one)
+    found, standing_out = find(range(len(views)))
+    if small := [number for number, mask in enumerate(found) if box_of(mask).side < tuning.saliency.zoom_under]:
+        for number in small:
+            regions[number] = _surroundings(views[number].box or box_of(found[number]), views[number].picture)
+            parts[number] = _cropped(parts[number], regions[number])
+        patches[small] = describe([parts[number] for number in small])
+        for number, mask in zip(small, find(small)[0], strict=True):
+            found[number] = mask
+    masks = [np.zeros(view.picture.shape[:2], np.uint8) for view in views]
+    for mask, region, part in zip(masks, regions, found, strict=True):
+        place = region.slices(mask.shape)
+        mask[place] = cv2.resize(part, mask[place].shape[::-1])
+    return masks, standing_out
+
+
+def _surroundings(box: Box, picture: Picture) -> Box:
+    size = np.array(picture.shape[1::-1])
+    reach = max(0.9 * (size * (box.width, box.height)).max(), 24) / size
+    return Box.between(*(box.centre - reach), *(box.centre + reach))
+
+
+def _cropped(view: View, region: Box) -> View:
+    box, moving = view.box, view.moving
+    if box:
+        left, top = (box.x - region.x) / region.width, (box.y - region.y) / region.height
+        box = Box.between(left, top, left + box.width / region.width, top + box.height / region.height)
+    if moving is not None:
+        fine = cv2.resize(moving.reshape(GRID, GRID), (SEGMENTER_SIDE, SEGMENTER_SIDE))
+        moving = np.asarray(cv2.resize(fine[region.slices(fine.shape)], (GRID, GRID)), np.float32).ravel()
+    return replace(view, picture=view.picture[region.slices(view.picture.shape)], box=box, moving=moving)

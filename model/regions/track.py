@@ -1,0 +1,124 @@
+"""Track: keep hold of each thing from frame to frame, together with all that has been learnt of it."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from model.box import Box
+from model.picture import Floats, Picture
+from model.regions.search import Proposal
+from model.regions.verify.evidence import COLUMN, Evidence
+from model.regions.verify.look import Look
+from model.tuning import Tracking
+
+LET_GO = 7
+"""Frames after its last look at which a track is dropped, so that a thing that has left is let go within 8."""
+_GRID = (np.indices((4, 4)).reshape(2, -1).T + 1) / 5
+"""The points of a box that are followed."""
+
+
+@dataclass(eq=False)
+class Track:
+    """One thing in view. Times are frame numbers."""
+
+    box: Box
+    leader: int
+    """The object that its best look was most like."""
+    merit: float
+    """How like it the thing is now: the peak of its proposal, and then the cosine of its last look."""
+    seen: int
+    look: Look | None = None
+    misses: int = 0
+    looks: list[tuple[int, Evidence]] = field(default_factory=list)
+    checks: list[tuple[int, Evidence]] = field(default_factory=list)
+    checked: tuple[int, float] | None = None
+    """When its last check began, and its merit then."""
+    pending: Future[list[Evidence]] | None = None
+
+    @property
+    def promise(self) -> float:
+        """The best merit that it remembers. A thing that was clear a moment ago is worth following while it isn't."""
+        return max((_merit(evidence) for _, evidence in self.looks), default=self.merit)
+
+    def take(self, look: Look, now: int, tuning: Tracking) -> None:
+        """A look that shows something else than the last one did is a miss, and changes nothing."""
+        if self.look:
+            lost = look.evidence[self.leader, COLUMN["cosine"]] < tuning.still_like * self.promise
+            strayed = look.leader != self.leader and not on_one_thing(look.box, self.box, tuning)
+            if lost or strayed or look.feature @ self.look.feature < tuning.same_thing:
+                self.misses += 1
+                return
+        if not self.look or look.cosine >= tuning.trusted_box:
+            self.box = look.box
+        if not self.look or look.cosine >= self.promise:
+            self.leader = look.leader
+        self.look, self.merit, self.seen, self.misses = look, look.cosine, now, 0
+        best = sorted(self.looks, key=lambda entry: -_merit(entry[1]))[: tuning.kept_looks - 1]
+        self.looks = [*best, (now, look.evidence)]
+
+
+def _merit(evidence: Evidence) -> float:
+    return float(evidence[:, COLUMN["cosine"]].max())
+
+
+def follow(tracks: Sequence[Track], before: Picture, after: Picture, now: int, tuning: Tracking) -> list[Track]:
+    """The tracks that are still in view, moved by the median optical flow in their boxes. The pictures are grey."""
+    tracks = [track for track in tracks if now - track.seen <= LET_GO and track.misses < tuning.misses]
+    if not tracks or before.shape != after.shape:
+        return []
+    size = np.array(after.shape[::-1])
+    grids = [(t.box.x, t.box.y) + _GRID * (t.box.width, t.box.height) for t in tracks]
+    points = (np.concatenate(grids) * size).astype(np.float32)
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy())
+    starts, ends = (places.reshape(len(tracks), -1, 2) / size for places in (points, moved))
+    found, kept = status.reshape(len(tracks), -1) > 0, []
+    for track, own_starts, own_ends, own in zip(tracks, starts, ends, found, strict=True):
+        if 2 * own.sum() >= len(_GRID):
+            box = _carried(track.box, own_starts[own], own_ends[own])
+        else:  # A plain thing has little to follow, and moves with the rest.
+            box = track.box.moved(*np.median((ends - starts)[found], 0)) if found.any() else track.box
+        if 2 * box.area > track.box.area:
+            track.box = box
+            track.looks, track.checks = (
+                [entry for entry in entries if now - entry[0] < tuning.memory]
+                for entries in (track.looks, track.checks)
+            )
+            kept.append(track)
+    return kept
+
+
+def _carried(box: Box, starts: Floats, ends: Floats) -> Box:
+    """Median flow (Kalal et al., 2010): the median shift of the points, and the median change of their distances."""
+    first, second = np.triu_indices(len(starts), 1)
+    before, after = (np.linalg.norm(points[first] - points[second], axis=1) + 1e-9 for points in (starts, ends))
+    return box.moved(*np.median(ends - starts, 0)).grown((float(np.median(after / before)) - 1) / 2)
+
+
+def start(tracks: Sequence[Track], proposals: Sequence[Proposal], now: int, same_box: float) -> list[Track]:
+    """A track for each proposal that has none."""
+    fresh = [one for one in proposals if all(one.box.iou(track.box) < same_box for track in tracks)]
+    return [Track(one.box, one.index, one.peak, now) for one in fresh]
+
+
+def on_one_thing(one: Box, other: Box, tuning: Tracking) -> bool:
+    """Keys that lie on a book are inside its box, but they are much smaller."""
+    smaller, larger = sorted((one.area, other.area))
+    return one.holds_centre_of(other) and other.holds_centre_of(one) and smaller > tuning.similar_size * larger
+
+
+def merge(tracks: Sequence[Track], tuning: Tracking) -> list[Track]:
+    """Of the tracks that are on one thing and lead to one object, the oldest goes on, with the best of their looks."""
+    kept: list[Track] = []
+    for track in tracks:
+        twins = (one for one in kept if one.leader == track.leader and on_one_thing(one.box, track.box, tuning))
+        older = next((one for one in twins if one.look), None) if track.look else None
+        if older is None:
+            kept.append(track)
+        elif track.merit > older.merit or older.misses:
+            older.box, older.merit, older.look = track.box, track.merit, track.look
+            older.seen, older.misses = track.seen, track.misses
+            older.looks = [entry for entry in older.looks if entry[0] != track.seen] + track.looks[-1:]
+    return kept

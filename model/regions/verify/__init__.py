@@ -1,0 +1,1 @@
+"""Verification: a quick look at each track by the backbone, and a thorough check of the promising ones."""

@@ -1,0 +1,40 @@
+"""What a look and a check say of each object, as a few numbers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+FROM_LOOK = {
+    "cosine": "between the backbone's feature of the thing and the object's prototype",
+    "whitened": "the same cosine, once what the user's objects share is damped",
+    "nearest": "the cosine with the most similar of the object's teaching views",
+    "colour": "the overlap of the thing's colours with those of the most similar view",
+    "size": "the log of its size in pixels: 0 for a thing that shows all its detail, and less for a smaller one",
+    "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
+    "writing": "how much the object looks like plain writing, which only keypoints can tell apart",
+}
+FROM_CHECK = {
+    "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",
+    "verifier_whitened": "the same cosine, once what the user's objects share is damped",
+    "print": "the log of the number of keypoints that match",
+    "share": "of the keypoints on the thing, those that match",
+}
+FROM_RIVALS = {
+    "rival_cosine": "by how much the best other object's `cosine` for the same thing is over a floor",
+    "rival_verifier": "the same for `verifier_whitened`",
+    "rival_print": "the same for `print`: two objects that match one thing share their artwork",
+}
+KINDS = FROM_LOOK | FROM_CHECK | FROM_RIVALS
+
+Evidence = NDArray[np.float32]
+"""(..., objects, kinds). A look leaves the kinds that it doesn't give at 0."""
+
+COLUMN = {kind: number for number, kind in enumerate(KINDS)}
+
+
+def evidence_of(count: int, /, **values: Any) -> Evidence:
+    evidence = np.zeros((count, len(KINDS)), np.float32)
+    for kind, value in values.items():
+        evidence[:, COLUMN[kind]] = value
+    return evidence

@@ -1,0 +1,96 @@
+"""A look: the backbone sees a region again, at the size at which objects were taught. It takes a few milliseconds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from model.box import WHOLE, Box
+from model.checkpoint import Regions
+from model.picture import Floats
+from model.regions.crops import CENTRED, CROP_CELLS, MARGIN, crop, framing, pooling, uncrop
+from model.regions.networks import Networks
+from model.regions.prototypes import RegionPrototypes
+from model.regions.search import Heat
+from model.regions.verify.colour import palette
+from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
+from model.shot import Shot
+from model.similarity import unit
+
+
+@dataclass(frozen=True)
+class Look:
+    frame: Floats
+    """What was looked at: a `framing`, in fractions of the picture and not in pixels."""
+    box: Box
+    """Where the thing turned out to be."""
+    inside: Floats
+    """(cells,): how surely each cell of the crop is on the thing."""
+    feature: Floats
+    leader: int
+    """The object that the thing is most like."""
+    turns: int
+    """The quarter turns by which the thing differs from the leader as it was taught."""
+    evidence: Evidence
+
+    @property
+    def region(self) -> Box:
+        """The crop without its margin."""
+        return uncrop(WHOLE.grown((1 / MARGIN - 1) / 2), self.frame, (1, 1))
+
+    @property
+    def cosine(self) -> float:
+        """The leader's."""
+        return float(self.evidence[self.leader, COLUMN["cosine"]])
+
+
+def look_at(
+    regions: Sequence[tuple[Box, int]], shot: Shot, prototypes: RegionPrototypes, nets: Networks, tuning: Regions
+) -> list[Look]:
+    """A region is a box and the object that is expected there."""
+    least, size = tuning.verification.least_side, shot.picture.shape[1::-1]
+    boxes = [box.at_least(least / size[0], least / size[1]) for box, _ in regions]
+    frames = [(framing(box, shot.picture), expected) for box, (_, expected) in zip(boxes, regions, strict=True)]
+    return look_through(frames, shot, prototypes, nets, tuning)
+
+
+def look_through(
+    frames: Sequence[tuple[Floats, int]],
+    shot: Shot,
+    prototypes: RegionPrototypes,
+    nets: Networks,
+    tuning: Regions,
+) -> list[Look]:
+    """As `look_at`, for crops that may be turned or slanted."""
+    settings, looks, size = tuning.verification, [], shot.picture.shape[1::-1]
+    crops = [crop(shot.picture, frame) for frame, _ in frames]
+    coarse, sharp = settings.detail
+    penalty = np.array([0, *[settings.turn_penalty] * 3], np.float32)
+    for (frame, expected), pixels, searched, cells in zip(frames, crops, *nets.look(crops), strict=True):
+        rough = (prototypes.looks @ (CENTRED @ cells)).max(1)
+        rough[expected] = np.inf
+        shortlist = np.argsort(-rough)[: settings.shortlist]
+        # Only the cells that are like an object are pooled, so that what hides it or lies beside it is left out.
+        heat = Heat.of(searched.reshape(CROP_CELLS, CROP_CELLS, -1), prototypes.search[:, shortlist], tuning.search)
+        excess = heat.maps.reshape(len(shortlist), -1) - settings.edge * heat.peaks[:, None]
+        insides = 1 / (1 + np.exp(-settings.edge_sharpness * excess))
+        features = unit(pooling(insides) @ cells)
+        rank = int(((prototypes.looks[shortlist] @ features[..., None])[..., 0] - penalty).max(1).argmax())
+
+        feature, box = features[rank], uncrop(heat.box(rank, settings.box_level), frame, size)
+        cosines = prototypes.looks @ feature - penalty
+        whitened = (prototypes.whitened_looks @ prototypes.look_whitening(feature) - penalty).max(1)
+        evidence = evidence_of(
+            len(prototypes),
+            cosine=cosines.max(1),
+            whitened=whitened,
+            nearest=np.maximum(prototypes.look_views.nearest(feature), cosines.max(1)),
+            colour=prototypes.palettes.nearest(palette(pixels, insides[rank])),
+            size=np.clip(np.log((box.area * np.prod(size)) ** 0.5 / sharp), np.log(coarse / sharp), 0),
+            blur=np.interp(shot.focus, settings.focus, (1, 0)),
+            writing=prototypes.writing,
+        )
+        leader = int((cosines.max(1) + whitened).argmax())
+        relative, turns = frame / np.array(size)[:, None], int(cosines[leader].argmax())
+        looks.append(Look(relative, box, insides[rank], feature, leader, turns, evidence))
+    return looks

@@ -1,0 +1,71 @@
+"""Which tracks get a picture's looks and checks. `find` is the object being sought, whose tracks go first."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model.checkpoint import Regions
+from model.regions.track import Track, on_one_thing
+from model.tuning import Budget
+
+
+def to_look_at(tracks: Sequence[Track], now: int, count: int, find: int | None, tuning: Regions) -> list[Track]:
+    """Those that have waited longest, and the promising ones more often. A new track counts as having waited."""
+
+    def urgency(track: Track) -> float:
+        promising = track.promise >= tuning.verification.worth_a_check
+        waited = now - track.seen if track.look else tuning.tracking.new_wait
+        return waited * (1 if promising else tuning.tracking.unpromising_weight) * _rank(track, find)
+
+    def is_resting(track: Track) -> bool:
+        return len(track.looks) >= tuning.decision.best_looks and now - track.seen < tuning.tracking.rest
+
+    return sorted((one for one in tracks if not is_resting(one)), key=urgency, reverse=True)[:count]
+
+
+def to_look_closer(looked: Sequence[Track], now: int, count: int, tuning: Regions) -> list[Track]:
+    """A rival for each of the best tracks whose thing turned out to be elsewhere than its crop's middle."""
+    best_first = sorted(looked, key=lambda track: -track.merit)[:count]
+    moved = [one for one in best_first if one.look and one.box.iou(one.look.region) < tuning.verification.well_framed]
+    return [Track(one.box, one.leader, one.merit, now) for one in moved]
+
+
+def to_check(
+    tracks: Sequence[Track], sure: NDArray[np.bool_], now: int, budget: Budget, find: int | None, tuning: Regions
+) -> list[Track]:
+    """Of the promising tracks that were looked at in this picture: new ones, then those in doubt, then the rest."""
+    settings = tuning.verification
+    highest = max((track.merit for track in tracks), default=0)
+    least = np.clip(highest, settings.worth_a_check - budget.benefit_of_doubt, settings.worth_a_check)
+
+    def need(track: Track, is_sure: bool) -> int:
+        if track.seen < now or track.pending or track.merit < least:
+            return 0
+        if any(_outshines(other, track, tuning) for other in tracks):
+            return 0
+        if track.checked is None:
+            return 2
+        when, merit = track.checked
+        if not is_sure and track.merit > merit + settings.better_look:
+            return 2
+        return int(now - when >= settings.check_again)
+
+    needs = {track: level for track, is_sure in zip(tracks, sure, strict=True) if (level := need(track, is_sure))}
+    return sorted(needs, key=lambda track: (needs[track], _rank(track, find)), reverse=True)
+
+
+def best(tracks: Sequence[Track], count: int, find: int | None) -> list[Track]:
+    """In their order. Tracks that have yet to be looked at cost nothing to keep."""
+    dropped = sorted((one for one in tracks if one.look), key=lambda one: _rank(one, find), reverse=True)[count:]
+    return [one for one in tracks if one not in dropped]
+
+
+def _outshines(one: Track, other: Track, tuning: Regions) -> bool:
+    if one.leader == other.leader and one.merit > other.merit + tuning.verification.outshone:
+        return True
+    return one.merit > other.merit and on_one_thing(one.box, other.box, tuning.tracking)
+
+
+def _rank(track: Track, find: int | None) -> float:
+    return max(track.promise, 1e-3) * (1 + (track.leader == find) / 2)

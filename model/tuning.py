@@ -1,0 +1,252 @@
+"""The tuned numbers of recognition by regions, a section for each stage. Every checkpoint holds its own copy."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Saliency(Section):
+    """Which patches of a teaching view are the object. Set by looking at the masks of the labelled sets."""
+
+    centre_spread: float = 0.25
+    """How far from the centre the object tends to lie, as a share of the view."""
+    smoothing_reach: float = 3.0
+    smoothing_temperature: float = 0.15
+    """Scores spread between patches that are this near, in patches, and this alike, in cosine."""
+    least_attention: tuple[float, float] = (0.5, 0.15)
+    """What a patch counts for if the class token ignores it, in a photo and in a video. More of it takes in the bowl
+    with the berries. A video gets less, since it wanders over the thing's neighbours too."""
+    hand: float = 0.25
+    sure_hand: float = 0.42
+    """Cosines with a hand. Parts of dolls and pets reach the first, so it counts only in a view that has the second."""
+    moving_hand: float = 0.15
+    """The same before a fixed camera, where a hand is to be expected."""
+    fixed_camera: float = 0.15
+    """A camera is fixed if a third of the patches change by less than this, in 1 minus the cosine. 0 ignores motion."""
+    moving: tuple[float, float] = (0.12, 0.35)
+    """The change of a patch that is surely still, and of one that surely moves."""
+    still_weight: float = 0.1
+    """What a still patch counts for, where others move."""
+    compared_views: int = Field(default=6, ge=0)
+    """How many other views vote on each view's patches."""
+    seeds: tuple[float, float] = (0.2, 0.55)
+    """The prior under which a patch starts as ground, and over which it starts as object."""
+    ground_weight: float = 1.5
+    ridge: float = Field(default=0.02, gt=0)
+    """The two settings of the regression that tells the object's patches from the ground's."""
+    inside: float = 0.42
+    """The score from which a patch or a pixel is on the object."""
+    zoom_under: float = 0.4
+    """An object that spans less of its view is found again in a crop around it."""
+
+
+class Outline(Section):
+    """Moving a mask's edges to where the colours change."""
+
+    rounds: int = Field(default=3, ge=0)
+    prior_weight: float = 6.0
+    colour_weight: float = 1.2
+    ground_reach: float = 14.0
+    """How far from the object the ground's colours are taken, in pixels of a view that is 128 wide."""
+    plain_step: int = 4
+    """Neighbouring pixels that differ by fewer levels belong to one plain area."""
+
+
+class Teaching(Section):
+    """What is kept of an object."""
+
+    views: int = Field(default=18, ge=1)
+    """Shared among an object's examples, each of which gets at least one."""
+    staged_views: int = Field(default=4, ge=0)
+    """Views that are also seen at several sizes on a made-up ground."""
+    turned_views: int = Field(default=2, ge=0)
+    verified_views: int = Field(default=6, ge=1)
+    """Views that the verifier sees."""
+    distant_side: int = Field(default=72, ge=8)
+    """Each view is also learnt as it would look at this many pixels."""
+    keypoints: int = Field(default=2400, ge=1)
+    """Of an object, at most. On `cartons`, 1,600 find fewer at the same false alarms, and 3,200 hardly more."""
+    small: float = 0.1
+    """An object that spans less of its view gets the advice `too_small`."""
+    stands_out: float = 0.17
+    """Between a picture of gravel or grass (0.12 at most) and a carton before a shelf of its kind (0.24 at least)."""
+    cut_off: float = 0.38
+    """An object that covers more of one edge of its view gets the advice `cut_off`."""
+
+
+class Search(Section):
+    turned_penalty: float = 0.05
+    """Things mostly stand as they were taught."""
+    blur: float = Field(default=0.8, gt=0)
+    """In cells. A peak must be wider than one cell."""
+    least_peak: float = 0.25
+    """A lower peak is proposed only if it is the best of all."""
+    repeat_penalty: float = 0.08
+    """An object's further peaks wait behind other objects' first ones."""
+    same_box: float = 0.55
+    """The overlap (IoU) from which a proposal adds nothing to another, or to a track."""
+
+
+class Tracking(Section):
+    memory: int = Field(default=240, ge=1)
+    """Frames for which a track keeps what a look or a check said."""
+    kept_looks: int = Field(default=8, ge=1)
+    """Its newest, and the best of the rest."""
+    same_thing: float = 0.5
+    still_like: float = 0.4
+    """A look has missed a track if its cosine with the last look is under the first, or if its cosine with the track's
+    object is under the second's share of the best so far."""
+    trusted_box: float = 0.5
+    """The cosine from which a look's box replaces the one that was followed."""
+    misses: int = Field(default=3, ge=1)
+    """Looks running that may miss a track before it is dropped."""
+    similar_size: float = 0.25
+    """Two boxes are on one thing if each holds the other's centre, and their areas have at least this ratio."""
+    rest: int = 3
+    """Frames between the looks at a track that has had a few."""
+    new_wait: float = 4.0
+    """The frames that a track counts as having waited for its first look."""
+    unpromising_weight: float = 0.4
+    """How often a track that is not worth a check is looked at, against one that is."""
+
+
+class Keypoints(Section):
+    """RootSIFT, and the geometry that a match must keep."""
+
+    contrast: float = 0.02
+    side: int = Field(default=352, ge=32)
+    """The longest side at which a region is searched for keypoints."""
+    margin: float = 0.25
+    least_region: float = 0.4
+    """A check takes keypoints from this far around a thing, as a share of it, and from this share of the picture."""
+    most: int = Field(default=560, ge=1)
+    ratio: float = 0.9
+    """Lowe's test, loosely: letters repeat, and the geometry rejects what gets through."""
+    most_matches: int = Field(default=160, ge=1)
+    fewest_inliers: int = Field(default=5, ge=3)
+    aligning: int = 8
+    """Inliers from which a match is trusted to frame a crop."""
+    place_tolerance: float = 0.4
+    turn_tolerance: float = 0.55
+    """How far two matches may disagree on where the other lies, and on their turn and scale, as shares."""
+    reprojection: float = 0.025
+    """Of the region's longest side."""
+    most_stretch: float = 4.0
+    same_colour: float = 0.13
+    """In chroma."""
+    surroundings: int = Field(default=3, ge=0)
+    """Keypoints around the object that count for each one on it. Alone, the table would match."""
+
+
+class Verification(Section):
+    shortlist: int = Field(default=4, ge=1)
+    """Objects that each get to say which cells of a crop are the thing. The best fit is used for all."""
+    edge: float = 0.55
+    edge_sharpness: float = 14.0
+    """A cell is on the thing from this share of the peak, and the change from off to on is this steep."""
+    box_level: float = 0.6
+    """Of the peak, where the box ends."""
+    least_side: int = 40
+    """In pixels, of what is looked at. A smaller piece of anything is a blur that could be any plain object."""
+    well_framed: float = 0.7
+    """The overlap (IoU) of a crop's box with the thing in it, under which a closer look may be better."""
+    turn_penalty: float = 0.03
+    damping: float = Field(default=2.0, ge=0)
+    """How strongly the whitening damps what the user's objects share. 0 switches it off."""
+    writing: tuple[float, float] = (0.3, 0.6)
+    """The cosine with plain writing at which an object is not at all like it, and wholly."""
+    focus: tuple[float, float] = (0.2, 0.42)
+    """The `Shot.focus` of a picture that is wholly blurred, and of one that is sharp."""
+    detail: tuple[float, float] = (96, 240)
+    """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
+    worth_a_check: float = 0.42
+    """The cosine of a look from which its track is checked. On every set, nine right tracks in ten are well over it."""
+    outshone: float = 0.1
+    """A track is not checked if another that leads to the same object has a cosine this much higher."""
+    better_look: float = 0.04
+    """A track in doubt is checked again once a look has a cosine this much higher than the last checked one."""
+    check_again: int = Field(default=45, ge=1)
+    """Frames after which any track is checked again."""
+    confusable: float = 0.76
+    """The cosine between prototypes from which their owner is warned. Two cartons of one make are over it."""
+
+
+class Decision(Section):
+    best_looks: int = Field(default=3, ge=1)
+    """A track's evidence for an object is the mean of this many of its best looks, with its best check."""
+    stray: float = Field(default=0.2, ge=0)
+    """A look or a check is left out if its cosine with the track's object is this far under the best."""
+    rival_floors: tuple[float, float, float] = (0.5, 0.2, 0)
+    """The `cosine`, `verifier_whitened` and `print` under which another object is no rival."""
+    rivalry: float = Field(default=2.0, ge=1)
+    """How much the odds of another object at the same place count against one. From 1 up, only one can pass a half."""
+    possible: float = Field(default=0.1, gt=0)
+    """The confidence from which an object is possible. It is present over a half."""
+    near: float = 0.4
+    """A possible thing that spans less of the picture needs the camera closer."""
+
+
+class Scale(Section):
+    area: float = Field(gt=0, le=4)
+    """Of the square of the checkpoint's `input_size`."""
+    box_level: float
+    """Of its peak, where a box ends: tight in a fine search, to part neighbours, and loose in a coarse one."""
+
+
+class Budget(Section):
+    """The work that one picture gets."""
+
+    scales: tuple[Scale, ...] = Field(min_length=1)
+    search_every: int = Field(ge=1)
+    """Frames."""
+    proposals: int = Field(ge=1)
+    tracks: int = Field(ge=1)
+    looks: tuple[int, int]
+    """On a frame that is searched, and on one that isn't."""
+    closer_looks: int = Field(ge=0)
+    """Of the best tracks, how many are looked at again in the same picture if their box has changed."""
+    checks: int = Field(ge=0)
+    """Under way at once."""
+    benefit_of_doubt: float
+    """How far the best track may fall short of `worth_a_check`, and still get one."""
+    delay: int = Field(ge=0)
+    """Frames from the start of a check until its result is used."""
+    keypoints: int = Field(ge=0)
+    """Taught keypoints that a check matches against, likeliest objects first."""
+
+
+PHOTO = Budget(
+    scales=(Scale(area=1.5, box_level=0.7), Scale(area=0.2, box_level=0.58)),
+    search_every=1,
+    proposals=32,
+    tracks=14,
+    looks=(14, 0),
+    closer_looks=4,
+    checks=4,
+    benefit_of_doubt=0.1,
+    delay=0,
+    keypoints=18_000,
+)
+STREAM = Budget(
+    scales=(Scale(area=4 / 7, box_level=0.7),),
+    search_every=4,
+    proposals=8,
+    tracks=7,
+    looks=(1, 2),
+    closer_looks=0,
+    checks=1,
+    benefit_of_doubt=0,
+    delay=10,
+    keypoints=7_200,
+)
+
+Tests = dict[str, dict[str, float]]
+"""For each logistic test, its bias and a weight for each kind of evidence that it uses."""
+
+
+class Calibrators(Section):
+    looked: Tests
+    """For a track that has only been looked at."""
+    checked: Tests

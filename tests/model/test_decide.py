@@ -1,0 +1,89 @@
+"""From evidence to present, possible or nothing."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.box import Box
+from model.checkpoint import Checkpoint
+from model.errors import CheckpointError
+from model.regions.decide import Calibrator, Claims, Decider, hint
+from model.regions.track import Track, on_one_thing
+from model.regions.verify.evidence import evidence_of
+
+LOG_ODDS = {"looked": {"one": {"whitened": 1, "bias": 0}}, "checked": {"one": {"verifier_whitened": 1, "bias": 0}}}
+REGIONS = Checkpoint.load("default").retuned(calibrators=LOG_ODDS, decision={"rivalry": 2}).description.regions
+HERE, THERE = Box(0.1, 0.1, 0.2, 0.2), Box(0.6, 0.6, 0.2, 0.2)
+
+
+def track(box, *looks):
+    """Each look is the log of each object's odds."""
+    return Track(box, 0, 0, 0, looks=[(0, evidence_of(len(odds), whitened=odds)) for odds in looks])
+
+
+def decide(*tracks, objects=None):
+    return Decider(REGIONS)(Claims.of(tracks, objects or len(tracks[0].looks[0][1]), REGIONS))
+
+
+def test_the_tests_multiply():
+    calibrator = Calibrator({"a": {"cosine": 2, "bias": -1}, "b": {"colour": 1, "bias": np.log(3)}})
+    assert calibrator(evidence_of(1, cosine=0.5)) == pytest.approx([0.375 / 0.625])
+
+
+@pytest.mark.parametrize("tests", [{}, {"a": {"cosine": 1}}, {"a": {"smell": 1, "bias": 0}}])
+def test_a_calibrator_that_does_not_fit_is_refused(tests):
+    with pytest.raises(CheckpointError, match="calibrators"):
+        Calibrator(tests)
+
+
+@pytest.mark.parametrize(("odds", "answer"), [(3, (True, False)), (0.4, (False, True)), (0.001, (False, False))])
+def test_there_are_three_answers(odds, answer):
+    verdict = decide(track(HERE, [np.log(odds)]))
+    assert (verdict.present[0], verdict.possible[0]) == answer
+    assert verdict.confidence[0] == pytest.approx(odds / (1 + odds))
+
+
+def test_no_track_is_no_answer():
+    verdict = decide(objects=2)
+    assert (verdict.confidence.tolist(), verdict.boxes) == ([0, 0], {})
+
+
+def test_look_alikes_are_both_possible_until_one_leads_and_cost_other_things_nothing():
+    level = decide(track(HERE, [6, 6, -20]), track(THERE, [-20, -20, 1]))
+    assert (level.present.tolist(), level.possible.tolist()) == ([False, False, True], [True, True, False])
+    assert level.boxes == {0: HERE, 1: HERE, 2: THERE}
+    assert level.confidence[2] == pytest.approx(decide(track(THERE, [1])).confidence[0])
+    leading = decide(track(HERE, [7.2, 6]))
+    assert (leading.present.tolist(), leading.possible.tolist()) == ([True, False], [False, False])
+
+
+boxes = st.builds(Box, *[st.floats(0, 0.3)] * 2, *[st.floats(0.1, 0.6)] * 2)
+
+
+@given(st.lists(st.tuples(boxes, st.lists(st.floats(-8, 20), min_size=3, max_size=3)), min_size=1, max_size=5))
+def test_one_thing_never_has_two_names(tracks):
+    verdict = decide(*(track(box, odds) for box, odds in tracks))
+    named = [verdict.boxes[index] for index in np.flatnonzero(verdict.present)]
+    assert not any(on_one_thing(one, other, REGIONS.tracking) for n, one in enumerate(named) for other in named[:n])
+    assert not (verdict.present & verdict.possible).any()
+
+
+def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
+    seen = track(HERE, [2], [2], [2], [-9])
+    assert decide(seen).present[0]
+    seen.checks.append((0, evidence_of(1, verifier_whitened=-9)))
+    assert not decide(seen).present[0] and not decide(seen).possible[0]
+
+
+@pytest.mark.parametrize(
+    ("side", "blurred", "writing", "expected"),
+    [
+        (0.1, True, 0, "hold_still"),
+        (0.1, False, 1, "move_closer"),
+        (0.7, False, 1, "show_label"),
+        (0.7, False, 0, "turn_it"),
+    ],
+)
+def test_the_hint_is_what_would_help(side, blurred, writing, expected):
+    assert hint(Box(0, 0, side, side), blurred, writing, REGIONS.decision) == expected

@@ -1,0 +1,121 @@
+"""Following, dropping and merging tracks, and which of them get looks and checks."""
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.box import Box
+from model.checkpoint import Checkpoint
+from model.regions.search import Proposal
+from model.regions.track import LET_GO, Track, follow, merge, on_one_thing, start
+from model.regions.verify import schedule
+from model.regions.verify.evidence import evidence_of
+from model.regions.verify.look import Look
+
+REGIONS = Checkpoint.load("default").description.regions
+TUNING = REGIONS.tracking
+MIDDLE, CORNER = Box(0.4, 0.4, 0.2, 0.2), Box(0.05, 0.05, 0.2, 0.2)
+NOISE = np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8)
+TEXTURE = cv2.resize(NOISE, (320, 240), interpolation=cv2.INTER_CUBIC)
+
+
+def look(box, cosine=0.7, leader=0, feature=(1, 0)):
+    return Look(np.eye(2, 3), box, np.ones(100), np.array(feature), leader, 0, evidence_of(2, cosine=cosine))
+
+
+def looked(box=MIDDLE, cosine=0.7, leader=0, now=0):
+    track = Track(box, leader, cosine, now)
+    track.take(look(box, cosine, leader), now, TUNING)
+    return track
+
+
+@given(st.integers(-9, 9), st.integers(-9, 9))
+def test_a_track_moves_with_the_picture(across, down):
+    (track,) = follow([looked()], TEXTURE, np.roll(TEXTURE, (down, across), (0, 1)), 1, TUNING)
+    assert track.box.centre == pytest.approx((0.5 + across / 320, 0.5 + down / 240), abs=0.004)
+
+
+def test_a_track_grows_as_the_camera_nears():
+    nearer = cv2.warpAffine(TEXTURE, cv2.getRotationMatrix2D((160, 120), 0, 1.06), (320, 240))
+    assert follow([looked()], TEXTURE, nearer, 1, TUNING)[0].box.iou(MIDDLE.grown(0.03)) > 0.97
+
+
+def test_a_look_that_strays_to_a_neighbour_is_a_miss():
+    track = looked()
+    track.take(look(MIDDLE.moved(0.12, 0), 0.9, 1), 1, TUNING)
+    assert (track.box, track.leader, track.misses) == (MIDDLE, 0, 1)
+
+
+def test_a_track_follows_its_own_thing_before_a_still_ground():
+    before, after = TEXTURE // 4, TEXTURE // 4
+    before[86:154, 118:202] = after[86:154, 124:208] = TEXTURE[:68, :84]
+    moved, still = follow([looked(), looked(CORNER)], before, after, 1, TUNING)
+    assert 320 * (moved.box.x - MIDDLE.x) == pytest.approx(6, abs=0.5)
+    assert still.box.iou(CORNER) > 0.98
+
+
+def test_a_track_that_is_not_seen_again_is_let_go_within_eight_frames():
+    assert [len(follow([looked()], TEXTURE, TEXTURE, now, TUNING)) for now in (LET_GO, 8)] == [1, 0]
+
+
+def test_a_look_at_something_else_changes_nothing_and_several_running_drop_the_track():
+    track, alive = looked(), []
+    for now in range(1, TUNING.misses + 1):
+        track.take(look(CORNER, 0.9, 1, (0, 1)), now, TUNING)
+        alive.append(bool(follow([track], TEXTURE, TEXTURE, now, TUNING)))
+    assert (track.leader, track.seen, len(track.looks)) == (0, 0, 1)
+    assert alive == [True] * (TUNING.misses - 1) + [False]
+
+
+def test_a_thing_that_turns_an_untaught_side_keeps_its_name_and_its_followed_box():
+    track = looked(cosine=0.8)
+    for now in range(1, 30):
+        track.take(look(MIDDLE.grown(0.2), 0.4, 1, (0.9, 0.44)), now, TUNING)
+    assert (track.leader, track.box, track.seen, track.promise) == (0, MIDDLE, 29, pytest.approx(0.8))
+    assert len(track.looks) == TUNING.kept_looks
+
+
+def test_evidence_is_kept_no_longer_than_the_bound():
+    track = looked()
+    track.checks.append((0, evidence_of(2)))
+    track.take(look(MIDDLE), TUNING.memory - 1, TUNING)
+    follow([track], TEXTURE, TEXTURE, TUNING.memory, TUNING)
+    assert ([when for when, _ in track.looks], track.checks) == ([TUNING.memory - 1], [])
+
+
+def test_only_a_proposal_without_a_track_starts_one():
+    proposals = [Proposal(1, 0.5, MIDDLE.moved(0.01, 0)), Proposal(1, 0.4, CORNER)]
+    assert [track.box for track in start([looked()], proposals, 3, 0.5)] == [CORNER]
+
+
+def test_a_better_box_for_one_thing_goes_to_the_older_track_with_its_checks():
+    older, newer, other = looked(cosine=0.5), looked(MIDDLE.grown(0.2), 0.8, now=2), looked(leader=1, now=2)
+    older.checks.append((1, evidence_of(2)))
+    assert merge([older, newer, other], TUNING) == [older, other]
+    assert (older.box, older.merit, len(older.looks), len(older.checks)) == (newer.box, 0.8, 2, 1)
+
+
+def test_keys_on_a_book_are_another_thing_but_half_of_the_book_is_not():
+    book = Box(0.2, 0.2, 0.6, 0.6)
+    assert not on_one_thing(book, MIDDLE, TUNING)
+    assert on_one_thing(book, Box(0.2, 0.2, 0.6, 0.35), TUNING)
+
+
+def test_the_track_that_has_waited_longest_is_looked_at():
+    fresh, stale = looked(cosine=0.8, now=4), looked(CORNER, 0.6, now=1)
+    assert schedule.to_look_at([fresh, stale], 5, 1, None, REGIONS) == [stale]
+
+
+def test_a_check_goes_to_a_new_track_and_again_only_for_a_better_look_or_after_long():
+    def due(track, now, sure):
+        track.seen = now
+        return bool(schedule.to_check([track], np.array([sure]), now, REGIONS.stream, None, REGIONS))
+
+    track = looked()
+    assert due(track, 0, True) and not due(looked(cosine=0.2), 0, False)
+    track.checked = 0, 0.68
+    assert not due(track, 12, False) and due(track, REGIONS.verification.check_again, True)
+    track.checked = 0, 0.5
+    assert due(track, 12, False) and not due(track, 12, True)

@@ -1,0 +1,117 @@
+"""Fit a checkpoint's calibrators on labelled sets, and show how each set fares when it is left out of the fit.
+
+python -m training.calibration default SET... --sweeps SET --only-test SET --out calibrated.safetensors
+"""
+
+import argparse
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from model.checkpoint import Checkpoint
+from model.cores import cores
+from model.media.reading import read_photo
+from model.regions.decide import Decider
+from model.tuning import Calibrators
+from training.calibration.figures import FIGURES, figures
+from training.calibration.fitting import fit
+from training.calibration.flats import make_flats
+from training.calibration.labelled import LabelledSet
+from training.calibration.passes import remembering
+from training.calibration.trials import Case, photo_trials, sweep_trials
+
+SWEEPS = 24
+MOST_OF_MINOR = 100
+"""Queries of the made-up set and of a set of twins, which are slow and set only a few weights."""
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("checkpoint")
+    parser.add_argument("sets", nargs="+", type=Path, help="the first also lends its pictures to made-up covers")
+    parser.add_argument("--sweeps", type=Path, help="a set with boxes, to simulate hand-held sweeps across")
+    parser.add_argument("--twins", nargs="*", default=[], help="names of sets whose objects differ only in their print")
+    parser.add_argument("--only-test", type=Path, nargs="*", default=[], help="sets to report and never fit on")
+    parser.add_argument("--most", type=int, default=140, help="queries of each set (default: %(default)s)")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the networks' outputs for the next run")
+    parser.add_argument("--plot", type=Path, help="where to write the reliability plot")
+    parser.add_argument("--out", type=Path, help="where to write the checkpoint with its new calibrators")
+    return parser.parse_args()
+
+
+def main() -> None:
+    given = parse()
+    checkpoint = Checkpoint.load(given.checkpoint)
+    assert checkpoint.description.regions
+    sets, unseen = ([LabelledSet.read(root) for root in roots] for roots in (given.sets, given.only_test))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
+        recognizer = remembering(checkpoint, given.cache or Path(folder))
+        sets.append(make_flats([read_photo(path, 640) for path in sets[0].queries], Path(folder)))
+        most = dict.fromkeys([*given.twins, sets[-1].name], min(given.most, MOST_OF_MINOR))
+        cases = {
+            one.name: photo_trials(recognizer, one.thinned(most.get(one.name, given.most)), pool)
+            for one in sets + unseen
+        }
+        objects = {one.name: set(one.teach) for one in sets}
+        if given.sweeps:
+            swept = LabelledSet.read(given.sweeps)
+            cases["sweeps"], objects["sweeps"] = sweep_trials(recognizer, swept, pool, SWEEPS), set(swept.teach)
+
+    fit_to = partial(fit, tuning=checkpoint.description.regions, twins=given.twins, made_up=[sets[-1].name])
+    calibrators = fit_to({name: cases[name] for name in objects})
+    for stage, tests in calibrators:
+        print(f"[model.regions.calibrators.{stage}]")
+        for test, numbers in tests.items():
+            print(test, "= {", ", ".join(f"{kind} = {weight}" for kind, weight in numbers.items()), "}")
+    fitted = dict.fromkeys(objects, _decider(checkpoint, calibrators))
+    left_out = {one.name: _decider(checkpoint, calibrators) for one in unseen}
+    for name, own in objects.items():  # Sets that teach the same objects are left out together.
+        others = {other: cases[other] for other in objects if objects[other] != own}
+        left_out[name] = _decider(checkpoint, fit_to(others))
+    for title, deciders in (("Fitted on", fitted), ("Left out", left_out)):
+        print(f"\n| {title} | {' | '.join(FIGURES)} |\n|---|{'---|' * len(FIGURES)}")
+        for name, decider in deciders.items():
+            row = figures(cases[name], decider)
+            print(f"| `{name}` |", " | ".join(f"{row[key]:.1f}" if key in row else "" for key in FIGURES), "|")
+    if given.plot:
+        draw_reliability(cases, {"fitted on every set": fitted, "each set left out": left_out}, given.plot)
+    if given.out:
+        checkpoint.retuned(calibrators=calibrators.model_dump()).save(given.out)
+
+
+def _decider(checkpoint: Checkpoint, calibrators: Calibrators) -> Decider:
+    regions = checkpoint.description.regions
+    assert regions
+    return Decider(regions.model_copy(update={"calibrators": calibrators}))
+
+
+def draw_reliability(
+    cases: Mapping[str, Sequence[Case]], curves: Mapping[str, Mapping[str, Decider]], path: Path
+) -> None:
+    figure = Figure((4.6, 4.2), layout="constrained")
+    axes = figure.add_subplot(xlabel="confidence", ylabel="share that was there", xlim=(0, 1), ylim=(0, 1.02))
+    axes.plot((0, 1), (0, 1), ":", color="grey")
+    for label, deciders in curves.items():
+        confidence, shown = np.array(
+            [
+                (value, index in case.shown)
+                for name, decider in deciders.items()
+                for case in cases[name]
+                for index, value in enumerate(decider(case.claims).confidence)
+                if index not in case.unjudged
+            ]
+        ).T
+        bins = np.minimum(confidence * 10, 9).astype(int)
+        counts = np.maximum(np.bincount(bins), 1)
+        axes.plot(np.bincount(bins, confidence) / counts, np.bincount(bins, shown) / counts, "o-", label=label)
+    axes.legend()
+    figure.savefig(path, dpi=110)
+
+
+if __name__ == "__main__":
+    main()
