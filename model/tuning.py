@@ -94,6 +94,8 @@ class Tracking(Section):
     """Frames for which a track keeps what a look or a check said."""
     kept_looks: int = Field(default=8, ge=1)
     """Its newest, and the best of the rest."""
+    round_trip: float = 3.0
+    """A point is followed only if following it back ends this near to its start, in pixels of a frame 320 long."""
     same_thing: float = 0.5
     still_like: float = 0.4
     """A look has missed a track if its cosine with the last look is under the first, or if its cosine with the track's

@@ -73,8 +73,10 @@ def follow(tracks: Sequence[Track], before: Picture, after: Picture, now: int, t
     grids = [(t.box.x, t.box.y) + _GRID * (t.box.width, t.box.height) for t in tracks]
     points = (np.concatenate(grids) * size).astype(np.float32)
     moved, status, _ = cv2.calcOpticalFlowPyrLK(before, after, points, points.copy())
+    back = cv2.calcOpticalFlowPyrLK(after, before, moved, moved.copy())[0]
+    returned = (status.ravel() > 0) & (np.linalg.norm(back - points, axis=1) < tuning.round_trip)
     starts, ends = (places.reshape(len(tracks), -1, 2) / size for places in (points, moved))
-    found, kept = status.reshape(len(tracks), -1) > 0, []
+    found, kept = returned.reshape(len(tracks), -1), []
     for track, own_starts, own_ends, own in zip(tracks, starts, ends, found, strict=True):
         if 2 * own.sum() >= len(_GRID):
             box = _carried(track.box, own_starts[own], own_ends[own])

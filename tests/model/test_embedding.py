@@ -3,7 +3,7 @@ from pathlib import Path
 
 
 def test_the_example_in_the_docs_runs(data, tmp_path, monkeypatch, capsys):
-    files = {"keys.mp4": "teach/cup/0.mp4", "room.jpg": "query/004.jpg", "sweep.mp4": "later/cup.mp4"}
+    files = {"keys.mp4": "teach/cup/0.mp4", "room.jpg": "query/003.jpg", "sweep.mp4": "later/cup.mp4"}
     for name, source in files.items():
         (tmp_path / name).symlink_to(data / "videos" / source)
     page = (Path(__file__).parents[2] / "docs/embedding.md").read_text()

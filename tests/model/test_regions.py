@@ -18,10 +18,9 @@ def photo(picture, box=None):
 
 def test_finds_and_points_in_clutter(default, features, queries):
     memory, pictures = default.remember(features[default]), queries("videos", "box")[:8] + queries("videos", "cup")[:8]
-    found = [(default.recognize(memory, picture).best, truth) for picture, truth in pictures]
-    assert (
-        sum(bool(best and best.id in truth and truth[best.id].holds_centre_of(best.box)) for best, truth in found) >= 15
-    )
+    firsts = [(default.recognize(memory, picture).candidates[0], truth) for picture, truth in pictures]
+    assert all((one.present or one.possible) and truth[one.id].holds_centre_of(one.box) for one, truth in firsts)
+    assert sum(one.present for one, _ in firsts) >= 14
 
 
 def test_the_table_and_the_arm_are_not_the_object(default, features, queries):
@@ -66,7 +65,10 @@ def test_the_users_box_says_which_thing_is_meant(default, later):
     memory = default.remember({name: one.features for name, one in learnt.items()})
     for name, box in meant.items():
         assert box.holds_centre_of(learnt[name].examples[0].box)
-        assert default.recognize(memory, later[name][30]).best.id == name
+        raised = [
+            one.id for one in default.recognize(memory, later[name][30]).candidates if one.present or one.possible
+        ]
+        assert raised == [name]
 
 
 def test_the_order_of_teaching_changes_nothing(recognizer, features, examples, later):

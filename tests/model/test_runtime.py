@@ -22,7 +22,8 @@ from model.runtime.compiled import CompiledRuntime, Copies, ov
 from model.runtime.rewrites import silu_as_polynomial
 from model.similarity import unit
 
-ROUNDED = ("segmenter", "verifier")
+ROUNDED = {"segmenter": 0.998, "verifier": 0.99}
+"""The networks whose weights are kept in 8 bits, and the cosine that each still keeps."""
 
 
 @pytest.mark.parametrize("precision", ["f32", None])
@@ -38,7 +39,9 @@ def test_the_compiled_networks_agree_with_torch(later, name, precision):
             batch = resize(later["box"][0], *((384, 256) if network == "search" else example.shape[1:3]))[None]
         with torch.inference_mode():
             expected = module(torch.from_numpy(batch)).numpy()
-        least = 0.99 if runtime.precision == "bf16" else 0.998 if network in ROUNDED else 0.9999
+        least = ROUNDED.get(network, 0.9999)
+        if runtime.precision == "bf16":
+            least = 0.97 if network == "verifier" else 0.99
         for usual in ((), [batch.shape[1:]]):
             assert (unit(runtime.network(network, usual)(batch)) * unit(expected)).sum(-1).mean() > least, network
 

@@ -37,6 +37,10 @@ def test_a_track_moves_with_the_picture(across, down):
     assert track.box.centre == pytest.approx((0.5 + across / 320, 0.5 + down / 240), abs=0.004)
 
 
+def test_a_cut_to_another_scene_does_not_throw_a_track_about():
+    assert follow([looked()], TEXTURE, TEXTURE[::-1].copy(), 1, TUNING)[0].box.iou(MIDDLE) > 0.5
+
+
 def test_a_track_grows_as_the_camera_nears():
     nearer = cv2.warpAffine(TEXTURE, cv2.getRotationMatrix2D((160, 120), 0, 1.06), (320, 240))
     assert follow([looked()], TEXTURE, nearer, 1, TUNING)[0].box.iou(MIDDLE.grown(0.03)) > 0.97
@@ -94,7 +98,7 @@ def test_a_better_box_for_one_thing_goes_to_the_older_track_with_its_checks():
     older, newer, other = looked(cosine=0.5), looked(MIDDLE.grown(0.2), 0.8, now=2), looked(leader=1, now=2)
     older.checks.append((1, evidence_of(2)))
     assert merge([older, newer, other], TUNING) == [older, other]
-    assert (older.box, older.merit, len(older.looks), len(older.checks)) == (newer.box, 0.8, 2, 1)
+    assert (older.box, older.merit, len(older.looks), len(older.checks)) == (newer.box, newer.merit, 2, 1)
 
 
 def test_keys_on_a_book_are_another_thing_but_half_of_the_book_is_not():

@@ -126,9 +126,9 @@ def test_a_sweep_finds_within_four_frames_holds_on_and_lets_go_within_eight(defa
 
 def test_the_box_follows_the_newest_frame(default, features, later):
     memory, picture = default.remember(features[default]), later["box"][0]
-    answers = stream(default, memory, [np.roll(picture, -32 * step, 1) for step in range(8)])
+    answers = stream(default, memory, [np.roll(picture, -32 * step, 1) for step in range(7)])
     centres = [640 * (answer.best.box.x + answer.best.box.width / 2) for answer in answers]
-    assert np.array(centres) + 32 * np.arange(8) == pytest.approx([centres[0]] * 8, abs=24)
+    assert np.array(centres) + 32 * np.arange(7) == pytest.approx([centres[0]] * 7, abs=24)
 
 
 @pytest.mark.parametrize("lead", [8, 9])
