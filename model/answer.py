@@ -19,6 +19,8 @@ class Candidate:
     """Not present, but worth walking towards."""
     hint: Hint | None = None
     """What would settle a possible one."""
+    text: tuple[str, ...] = ()
+    """The lines of print that were read on the thing in `box`, most prominent first."""
 
 
 @dataclass(frozen=True)
@@ -30,3 +32,13 @@ class Answer:
     @property
     def best(self) -> Candidate | None:
         return next((candidate for candidate in self.candidates if candidate.present), None)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All the print in one photo."""
+
+    text: tuple[str, ...]
+    """Its lines, from the top of the print down."""
+    codes: tuple[str, ...]
+    advice: tuple[Advice, ...]

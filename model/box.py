@@ -50,6 +50,11 @@ class Box:
         bottom, right = round((self.y + self.height) * rows), round((self.x + self.width) * columns)
         return slice(top, max(bottom, top + 1)), slice(left, max(right, left + 1))
 
+    def centre_cell(self, shape: tuple[int, ...]) -> tuple[int, int]:
+        """In an array of this shape."""
+        x, y = self.centre
+        return min(int(y * shape[0]), shape[0] - 1), min(int(x * shape[1]), shape[1] - 1)
+
     def holds_centre_of(self, other: "Box") -> bool:
         across, down = other.centre
         return 0 <= across - self.x <= self.width and 0 <= down - self.y <= self.height

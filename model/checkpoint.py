@@ -37,6 +37,7 @@ class Regions(tuning.Section):
     tracking: tuning.Tracking = tuning.Tracking()
     verification: tuning.Verification = tuning.Verification()
     keypoints: tuning.Keypoints = tuning.Keypoints()
+    reading: tuning.Reading = tuning.Reading()
     decision: tuning.Decision = tuning.Decision()
     photo: tuning.Budget = tuning.PHOTO
     stream: tuning.Budget = tuning.STREAM

@@ -43,7 +43,7 @@ class Ruling:
 
     @classmethod
     def from_tensors(cls, index: int | None, tensors: Tensors, locate: Callable[[Floats, int], Box | None]) -> Self:
-        maps = tuple(tensors[f"map{number}"] for number in range(len(tensors) - 1))
+        maps = tuple(tensors[f"map{number}"] for number in range(sum(name.startswith("map") for name in tensors)))
         cells = [unit(one.astype(np.float32)) for one in maps]
         box = Box(*tensors["box"].tolist()) if tensors["box"].size else None
         if box is None and index is not None:

@@ -23,3 +23,7 @@ class TooLarge(MediaError):
 
 class CheckpointError(WhatsitError):
     """A checkpoint or its weights can't be had, read or served."""
+
+
+class NotLocated(WhatsitError):
+    """A correction names an object that can't be placed in its picture."""

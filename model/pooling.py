@@ -7,9 +7,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from model.advice import Advice, TextApart
 from model.answer import Hint
 from model.box import Box
-from model.example import Example, Lesson
+from model.coach import Aim
+from model.example import Example
+from model.inspection import Inspection, Kinship
 from model.picture import Floats, Picture
 from model.shot import Shot
 from model.tensors import Tensors
@@ -18,9 +21,12 @@ from model.tensors import Tensors
 @dataclass(frozen=True)
 class Taught:
     tensors: Tensors
-    lessons: Sequence[Lesson]
     variety: float
     """1 minus the cosine between the two views that differ most."""
+    boxes: Mapping[int, Box] = field(default_factory=dict)
+    """Of the examples in which the object was found again, with the help of the others."""
+    text: tuple[str, ...] = ()
+    advice: tuple[Advice, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,8 @@ class Findings:
     """The newest frame's features, (rows, columns, width), to compare with corrections."""
     hints: Mapping[int, Hint] = field(default_factory=dict)
     """For each object that is possible, what would settle it."""
+    text: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    """What was read on the thing that an object is placed at."""
 
 
 class Prototypes(Protocol):
@@ -43,6 +51,9 @@ class Prototypes(Protocol):
 
     @property
     def confusable(self) -> Mapping[int, int]: ...
+
+    @property
+    def text_apart(self) -> Mapping[int, TextApart]: ...
 
 
 P = TypeVar("P", bound=Prototypes)
@@ -57,7 +68,16 @@ class Pooling(Protocol[P, Seen]):
 
     def warm(self) -> None: ...
 
-    def learn(self, examples: Sequence[Example]) -> Taught: ...
+    def inspect(self, example: Example, alone: bool) -> Inspection:
+        """An example that is `alone` is its object's only one."""
+
+    def kinship(self, inspections: Sequence[Inspection]) -> Kinship: ...
+
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+        """From the examples that are used. `read` gives one of them, by its place."""
+
+    def aim(self, shot: Shot) -> Aim:
+        """A frame of a recording that is under way."""
 
     def adapt(self, objects: Sequence[Tensors]) -> P:
         """All that looks across objects."""
@@ -72,6 +92,9 @@ class Pooling(Protocol[P, Seen]):
         """A stream's frame, with what is kept of the earlier ones in its causal window."""
 
     def decide(self, prototypes: P, seen: Seen) -> Findings: ...
+
+    def place(self, prototypes: P, seen: Seen, index: int) -> Box | None:
+        """Where an object is, given that it is in the photo. None if that would be a guess."""
 
     def maps(self, picture: Picture) -> list[Floats]:
         """Each form that `Findings.cells` can take for this picture."""

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,27 +12,35 @@ import numpy as np
 from platformdirs import user_cache_path
 from threadpoolctl import threadpool_limits
 
-from model import advice, corrections
-from model.answer import Answer, Candidate
+from model import advice, corrections, tuning
+from model.answer import Answer, Candidate, Reading
+from model.box import Box
 from model.checkpoint import Checkpoint
+from model.coach import Coach
 from model.cores import TEACHING_NICENESS, background_pool, cores
 from model.corrections import Ruling, overrule
-from model.errors import CheckpointError
-from model.example import Correction, Example, Learnt
+from model.errors import CheckpointError, NotLocated
+from model.example import Correction, Example, KnownExample, Learnt
+from model.inspection import Inspection, Kinship, choose
 from model.media import jpeg
 from model.picture import Picture
 from model.pooling import Findings, Pooling, Prototypes
 from model.regions.pipeline import RegionPipeline
 from model.runtime import Device, Observed, OnPass, open_runtime
+from model.runtime.ocr import OcrNetworks
 from model.shot import Shot
 from model.tensors import pack, unpack
+from model.text.aloud import read_all
+from model.text.ocr import Ocr
 from model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 3
+FEATURES_VERSION = 4
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""
 MOST_TEACHING_THREADS = 4
+MOST_DECOYS = 50
+"""The newest. An older "none of mine" holds only in its own scene."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,10 @@ class Memory:
     rulings: tuple[Ruling, ...] = ()
     confusable: Mapping[str, str] = field(default_factory=dict)
     """For an object that is easily confused, the one that it is most like."""
+    text_apart: Mapping[str, advice.TextApart] = field(default_factory=dict)
+    """For such an object, if both have labels."""
+    unlearnt: tuple[str, ...] = ()
+    """The objects that have no example that is used."""
 
     @property
     def nbytes(self) -> int:
@@ -80,8 +92,12 @@ class Recognizer:
         runtime = open_runtime(loaded, device, networks_folder(loaded, cache_dir))
         runtime = Observed(runtime, on_pass) if on_pass else runtime
         workers = background_pool("teach", min(cores(), MOST_TEACHING_THREADS), TEACHING_NICENESS)
-        kind = RegionPipeline if description.regions else WholeFrame
-        self.pooling: Pooling[Any, Any] = kind(loaded, runtime, workers)
+        self._ocr = ocr = Ocr(OcrNetworks.open())
+        self.pooling: Pooling[Any, Any] = (
+            RegionPipeline(loaded, runtime, ocr, workers)
+            if description.regions
+            else WholeFrame(loaded, runtime, workers)
+        )
         self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
         self.preview_side = self.pooling.preview_side
 
@@ -89,40 +105,102 @@ class Recognizer:
         """Make a first frame as quick as the rest. Call it from as many threads at once as will work on frames."""
         self.pooling.warm()
 
-    def learn(self, examples: Sequence[Example]) -> Learnt:
-        """One object, from all of its examples, in whatever order they come."""
-        order = sorted(range(len(examples)), key=lambda number: _identity(examples[number]))
-        taught = self.pooling.learn([examples[number] for number in order])
-        lessons = tuple(taught.lessons[place] for place in np.argsort(order))
-        varied = taught.variety >= ENOUGH_VARIETY
-        enough = varied and any(not lesson.advice for lesson in lessons)
-        return Learnt(pack(taught.tensors), lessons, enough, () if varied else (advice.LITTLE_VARIETY,))
+    def learn(self, examples: Sequence[Example | KnownExample]) -> Learnt:
+        """One object, from all of its examples, oldest first. Order matters only if they show different things."""
+        inspections = [self._inspect(one, alone=len(examples) == 1) for one in examples]
+        kinship = self.pooling.kinship(inspections) if len(examples) > 1 else Kinship(*np.ones((2, 1, 1), bool))
+        lessons = choose(inspections, [one.used for one in examples], kinship)
+        notes = tuple(one.to_bytes() for one in inspections) if len(examples) > 1 else ()
+        used = sorted((n for n, lesson in enumerate(lessons) if lesson.used), key=lambda n: inspections[n].identity)
+        if not used:
+            return Learnt(b"", tuple(lessons), False, (advice.NO_EXAMPLE,), notes=notes)
 
-    def learn_correction(self, example: Example) -> bytes:
-        return pack(corrections.to_tensors(self.pooling.maps(jpeg.decode(example.recording.views[0])), example.box))
+        def read(place: int) -> Example:
+            one = examples[used[place]]
+            return one.read() if isinstance(one, KnownExample) else one
+
+        taught = self.pooling.learn([inspections[number] for number in used], read)
+        for place, box in taught.boxes.items():
+            lessons[used[place]] = replace(lessons[used[place]], box=box)
+        faults = taught.advice + (() if taught.variety >= ENOUGH_VARIETY else (advice.LITTLE_VARIETY,))
+        enough = not faults and any(not lessons[number].advice for number in used)
+        return Learnt(pack(taught.tensors), tuple(lessons), enough, faults, taught.text, notes)
+
+    def _inspect(self, example: Example | KnownExample, alone: bool) -> Inspection:
+        if isinstance(example, KnownExample):
+            return Inspection.from_bytes(example.notes)
+        identity = hashlib.sha256(b"".join(example.recording.views)).hexdigest() + repr(example.box)
+        return replace(self.pooling.inspect(example, alone), marked=example.box is not None, identity=identity)
+
+    def place_correction(
+        self, memory: Memory, picture: Picture, object_id: str | None, wrong: str | None = None
+    ) -> Box | None:
+        """The box for a correction that has none. None if it is about the whole picture.
+
+        "This is X" is about where X is. "None of mine" is about the thing that was given the name `wrong` or, if that
+        isn't said, the thing whose name was least sure.
+        """
+        if not self.description.regions:
+            return None
+        if object_id is None:
+            raised = [
+                one for one in self.recognize(memory, picture, top=len(memory.ids), find=wrong).candidates if one.box
+            ]
+            named = [one for one in raised if one.id == wrong] or [one for one in raised if one.present][-1:]
+            return next((one.box for one in named or raised if named or one.possible), None)
+        index = _index(memory, object_id)
+        if index is not None:
+            seen = self.pooling.observe(memory.prototypes, Shot(picture), index)
+            if box := self.pooling.place(memory.prototypes, seen, index):
+                return box
+        raise NotLocated(
+            "object_not_located", "Whatsit can't tell where that is in the picture. Take a closer picture of it alone."
+        )
+
+    def learn_correction(self, example: Example, *, names_object: bool = False) -> bytes:
+        """Unless it `names_object`, the thing in its box is learnt too, as a decoy for the wrong name."""
+        picture = jpeg.decode(example.recording.views[0], self.photo_side)
+        tensors = corrections.to_tensors(self.pooling.maps(picture), example.box)
+        if example.box and self.description.regions and not names_object:
+            tensors["decoy"] = np.frombuffer(self.learn([example]).features, np.uint8)
+        return pack(tensors)
 
     def remember(self, objects: Mapping[str, bytes], corrections: Sequence[Correction] = ()) -> Memory:
         """`objects` maps an id to `Learnt.features`. Of two corrections of one picture, the later holds."""
-        if not objects:
-            return Memory()
-        ids = tuple(sorted(objects, key=lambda id_: (objects[id_], id_)))  # By content, so that ids change no answer.
-        prototypes = self.pooling.adapt([unpack(objects[id_]) for id_ in ids])
+        unlearnt = tuple(id_ for id_, features in objects.items() if not features)
+        # By content, so that ids change no answer.
+        ids = tuple(sorted(objects.keys() - unlearnt, key=lambda id_: (objects[id_], id_)))
+        if not ids:
+            return Memory(unlearnt=unlearnt)
         indices: dict[str | None, int | None] = {None: None, **{id_: index for index, id_ in enumerate(ids)}}
-        locate = partial(self.pooling.locate, prototypes)
-        rulings = tuple(
-            Ruling.from_tensors(indices[correction.object_id], unpack(correction.features), locate)
-            for correction in corrections
-            if correction.object_id in indices
+        given = [(indices[one.object_id], unpack(one.features)) for one in corrections if one.object_id in indices]
+        decoys = [tensors["decoy"] for index, tensors in given if index is None and "decoy" in tensors][-MOST_DECOYS:]
+        taught = [unpack(features) for features in (*(objects[id_] for id_ in ids), *(one.tobytes() for one in decoys))]
+        prototypes = self.pooling.adapt(taught)
+        rulings = tuple(Ruling.from_tensors(*one, partial(self.pooling.locate, prototypes)) for one in given)
+        pairs = {one: other for one, other in prototypes.confusable.items() if max(one, other) < len(ids)}
+        text_apart = {ids[one]: two for one, two in prototypes.text_apart.items() if one in pairs}
+        return Memory(
+            ids, prototypes, rulings, {ids[one]: ids[other] for one, other in pairs.items()}, text_apart, unlearnt
         )
-        return Memory(ids, prototypes, rulings, {ids[one]: ids[other] for one, other in prototypes.confusable.items()})
 
     def recognize(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
         """A photo, which gets in one go the work that a stream spreads over its frames."""
         shot = Shot(picture)
         if not memory.ids:
-            return Answer((), shot.advice)
+            return _answer(memory, None, shot, top, find)
         seen = self.pooling.observe(memory.prototypes, shot, _index(memory, find))
         return _answer(memory, self.pooling.decide(memory.prototypes, seen), shot, top, find)
+
+    def read(self, picture: Picture) -> Reading:
+        """All the print in a photo, whether or not it is on a taught thing."""
+        return read_all(
+            picture, self._ocr, self.description.regions.reading if self.description.regions else tuning.Reading()
+        )
+
+    def coach(self) -> Coach:
+        """For one recording that is under way."""
+        return Coach(self.pooling.aim)
 
     def watch(self) -> "Watcher":
         return Watcher(self.pooling)
@@ -151,7 +229,7 @@ class Watcher:
             self._prototypes = memory.prototypes
         shot = picture if isinstance(picture, Shot) else Shot(picture)
         if not memory.ids:
-            return Answer((), shot.advice)
+            return _answer(memory, None, shot, top, find)
         self._seen = self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._seen)
         return _answer(memory, self._pooling.decide(memory.prototypes, self._seen), shot, top, find)
 
@@ -161,21 +239,29 @@ def networks_folder(checkpoint: Checkpoint, cache_dir: Path | None = None) -> Pa
     return (cache_dir or user_cache_path("whatsit")) / f"{FEATURES_VERSION}-{checkpoint.digest(tuned=False)}"
 
 
-def _identity(example: Example) -> tuple[bytes, str]:
-    return hashlib.sha256(b"".join(example.recording.views)).digest(), repr(example.box)
-
-
 def _index(memory: Memory, id_: str | None) -> int | None:
     return memory.ids.index(id_) if id_ in memory.ids else None
 
 
-def _answer(memory: Memory, findings: Findings, shot: Shot, top: int, find: str | None) -> Answer:
-    findings = overrule(findings, memory.rulings)
-    confidence, present, hints = findings.confidence, findings.present, findings.hints
-    ranked = np.lexsort((-confidence, ~present)).tolist()
-    wanted = [index for index in ranked[top:] if memory.ids[index] == find]
-    candidates = (
-        Candidate(memory.ids[i], float(confidence[i]), bool(present[i]), findings.locate(i), i in hints, hints.get(i))
-        for i in ranked[: top - len(wanted)] + wanted
+def _answer(memory: Memory, findings: Findings | None, shot: Shot, top: int, find: str | None) -> Answer:
+    """Decoys follow the objects in `findings`, and are left out."""
+    ranked: list[str] = []
+    if findings:
+        findings, count = overrule(findings, memory.rulings), len(memory.ids)
+        ranked = [memory.ids[i] for i in np.lexsort((-findings.confidence[:count], ~findings.present[:count]))]
+    ranked += memory.unlearnt
+    wanted = [id_ for id_ in ranked[top:] if id_ == find]
+    indices = {id_: index for index, id_ in enumerate(memory.ids)}
+    chosen = ranked[: top - len(wanted)] + wanted
+    return Answer(tuple(_candidate(id_, findings, indices.get(id_)) for id_ in chosen), shot.advice)
+
+
+def _candidate(id_: str, findings: Findings | None, index: int | None) -> Candidate:
+    if findings is None or index is None:
+        return Candidate(id_, 0.0, False, None)
+    confidence, present, hint = (
+        float(findings.confidence[index]),
+        bool(findings.present[index]),
+        findings.hints.get(index),
     )
-    return Answer(tuple(candidates), shot.advice)
+    return Candidate(id_, confidence, present, findings.locate(index), bool(hint), hint, findings.text.get(index, ()))

@@ -24,7 +24,7 @@ class Shot:
         self._read_whole = read_whole
         self.grey = np.asarray(cv2.cvtColor(shrink(picture, SIDE), cv2.COLOR_RGB2GRAY), np.uint8)
         self.features: Sequence[Floats] | None = None
-        """From `Pooling.prepare`."""
+        """The part of its work that is the same for every user, once that is done."""
 
     def whole(self) -> "Shot":
         return Shot(self._read_whole()) if self._read_whole else self

@@ -59,6 +59,10 @@ class Teaching(Section):
 
     views: int = Field(default=18, ge=1)
     """Shared among an object's examples, each of which gets at least one."""
+    studied_examples: int = Field(default=8, ge=1)
+    """Those that share the views. Any others are only glanced at."""
+    glanced_views: int = Field(default=2, ge=1)
+    """Of an example, when it is compared with the others."""
     staged_views: int = Field(default=4, ge=0)
     """Views that are also seen at several sizes on a made-up ground."""
     turned_views: int = Field(default=2, ge=0)
@@ -70,8 +74,18 @@ class Teaching(Section):
     """Of an object, at most. On `cartons`, 1,600 find fewer at the same false alarms, and 3,200 hardly more."""
     small: float = 0.1
     """An object that spans less of its view gets the advice `too_small`."""
-    stands_out: float = 0.17
-    """Between a picture of gravel or grass (0.12 at most) and a carton before a shelf of its kind (0.24 at least)."""
+    stands_out: tuple[float, float] = (0.19, 0.32)
+    """A photo and a video show nothing if the object stands out less. A carton before a shelf of its kind has 0.24."""
+    astray: float = 0.2
+    """A video's view is left out if the object stands out less than this, and than half as much as usual."""
+    same_thing: tuple[float, float] = (0.165, 0.3)
+    """The likeness from which two examples may show one thing, and from which they surely do."""
+    found_again: float = 0.1
+    """The confidence that half of an object's views must get when each is left out, for it to be taught enough."""
+    new_side: float = 0.86
+    """While recording, a view shows a new side if its cosine with each of the earlier sides is lower."""
+    far: float = 0.22
+    """While recording, a thing that spans less of the picture is too far."""
     cut_off: float = 0.38
     """An object that covers more of one edge of its view gets the advice `cut_off`."""
 
@@ -81,6 +95,9 @@ class Search(Section):
     """Things mostly stand as they were taught."""
     blur: float = Field(default=0.8, gt=0)
     """In cells. A peak must be wider than one cell."""
+    centre: float = 0.75
+    tighter: tuple[float, ...] = (0, 0.1, 0.2)
+    """A box's level is raised by these in turn, until the heat at its centre has this share of the peak."""
     least_peak: float = 0.25
     """A lower peak is proposed only if it is the best of all."""
     repeat_penalty: float = 0.08
@@ -101,7 +118,9 @@ class Tracking(Section):
     """A look has missed a track if its cosine with the last look is under the first, or if its cosine with the track's
     object is under the second's share of the best so far."""
     trusted_box: float = 0.5
-    """The cosine from which a look's box replaces the one that was followed."""
+    trusted_gap: float = 0.1
+    """A look's box replaces the one that was followed if it has this cosine. A larger box must also be within this of
+    the track's best, since a worse look has often taken in a neighbour."""
     misses: int = Field(default=3, ge=1)
     """Looks running that may miss a track before it is dropped."""
     similar_size: float = 0.25
@@ -140,6 +159,54 @@ class Keypoints(Section):
     """In chroma."""
     surroundings: int = Field(default=3, ge=0)
     """Keypoints around the object that count for each one on it. Alone, the table would match."""
+
+
+class Reading(Section):
+    """Labels. Set on `packs`, `cartons` and made-up packs in other fonts and scripts."""
+
+    margin: float = 0.2
+    """How far around a thing print is looked for, as a share of it."""
+    tallest: float = 0.4
+    """Of the thing's size. The detector takes many a whole thing for one letter."""
+    taught_lines: int = Field(default=12, ge=1)
+    lines: int = Field(default=8, ge=0)
+    """The tallest lines that are read in a teaching view, and in a check. 0 switches reading off."""
+    sought_lines: int = Field(default=2, ge=0)
+    """Further lines that a check reads where a label says that they are, if the detector has missed them."""
+    legible: float = 0.85
+    """The `Line.legibility` from which a line counts as read."""
+    illegible: float = 0.25
+    """A label can't be read if more than this share of its large print was not."""
+    sure: float = 0.85
+    sure_alone: float = 0.98
+    """The chance that each character must have for a word to count against an object, and in a line of one or two."""
+    prominent: float = 0.5
+    prominent_number: float = 0.3
+    """Of the largest print on the same side of the thing: the size from which a word is prominent, and a number."""
+    least_print: float = 5
+    print_edges: float = 0.018
+    artwork_edges: float = 0.085
+    """A side is plain if its lines together are this many times as long as they are high, their edges cover this share
+    of it, and other edges cover at most this share of the rest. Drawn packs have 0.03, and real cartons over 0.1."""
+    few_letters: int = Field(default=8, ge=1)
+    """Fewer strange letters than this say little."""
+    astray: float = 1.0
+    moved: float = 0.6
+    unmoved: float = 0.2
+    """In heights of its line: how far out of place a word still agrees, has surely moved, and surely has not."""
+    other_size: float = 1.6
+    """A word replaces another only if their heights are within this ratio."""
+    near: tuple[float, float] = (60, 130)
+    """The size in pixels of a thing whose print can't be made out, and of one whose print can."""
+    worth_reading: float = 0.35
+    most_labels: int = Field(default=16, ge=1)
+    """A thing is compared with the labels of the objects that have this cosine with it, and of this many at most."""
+    aligning: int = 12
+    """Matching keypoints from which their map is trusted to place a label's words."""
+    twins: float = 0.76
+    """The cosine from which two objects that share a prominent word, and differ in another, are twins."""
+    lasting: int = Field(default=3, ge=1)
+    """A track stays confirmed by its label for this many checks, counting the one that read it."""
 
 
 class Verification(Section):
@@ -184,8 +251,14 @@ class Decision(Section):
     """The `cosine`, `verifier_whitened` and `print` under which another object is no rival."""
     rivalry: float = Field(default=2.0, ge=1)
     """How much the odds of another object at the same place count against one. From 1 up, only one can pass a half."""
+    part_rivalry: float = Field(default=2, ge=0)
+    """The same for a thing inside the box of a larger one that has another name, and so may be only a part of it."""
+    best_checks: int = Field(default=1, ge=1)
     possible: float = Field(default=0.1, gt=0)
     """The confidence from which an object is possible. It is present over a half."""
+    placed: tuple[float, float] = (0.004, 4)
+    """A correction without a box is placed where the object's odds are over the first, and the second times those of
+    any other place."""
     near: float = 0.4
     """A possible thing that spans less of the picture needs the camera closer."""
 
@@ -201,6 +274,8 @@ class Budget(Section):
     """The work that one picture gets."""
 
     scales: tuple[Scale, ...] = Field(min_length=1)
+    scales_at_once: int = Field(ge=1)
+    """If that is not all of them, they take turns."""
     search_every: int = Field(ge=1)
     """Frames."""
     proposals: int = Field(ge=1)
@@ -221,26 +296,28 @@ class Budget(Section):
 
 PHOTO = Budget(
     scales=(Scale(area=1.5, box_level=0.7), Scale(area=0.2, box_level=0.58)),
+    scales_at_once=2,
     search_every=1,
     proposals=32,
-    tracks=14,
-    looks=(14, 0),
+    tracks=16,
+    looks=(16, 0),
     closer_looks=4,
-    checks=4,
+    checks=10,
     benefit_of_doubt=0.1,
     delay=0,
     keypoints=18_000,
 )
 STREAM = Budget(
     scales=(Scale(area=4 / 7, box_level=0.7),),
-    search_every=4,
+    scales_at_once=1,
+    search_every=3,
     proposals=8,
     tracks=7,
-    looks=(1, 2),
+    looks=(2, 3),
     closer_looks=0,
     checks=1,
     benefit_of_doubt=0,
-    delay=10,
+    delay=7,
     keypoints=7_200,
 )
 

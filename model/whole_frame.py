@@ -1,14 +1,17 @@
 """The pipeline of Gu et al. (2022): one feature a frame, and always a name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from model import advice
+from model.advice import TextApart
 from model.checkpoint import Checkpoint
+from model.coach import Aim
 from model.example import Example, Lesson
+from model.inspection import Inspection, Kinship
 from model.media import jpeg
 from model.media.edges import keep_clips
 from model.picture import Floats, Picture, resize
@@ -18,7 +21,8 @@ from model.shot import Shot, recording_advice
 from model.similarity import cosine, logits, nearest_others, unit
 from model.tensors import Tensors
 
-CONFUSABLE = 0.9
+CONFUSABLE = NEW_SIDE = 0.9
+ADVICE_SIDE = 480
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class FramePrototypes:
     adapted: Floats
     """(objects, width)."""
     confusable: Mapping[int, int]
+    text_apart: Mapping[int, TextApart] = field(default_factory=dict)
 
     @property
     def nbytes(self) -> int:
@@ -45,18 +50,28 @@ class WholeFrame:
     def warm(self) -> None:
         self._encode(np.zeros((8, 8, 3), np.uint8))
 
-    def learn(self, examples: Sequence[Example]) -> Taught:
-        features, lessons = [], []
-        for example in examples:
-            clips = [[jpeg.decode(frame) for frame in clip] for clip in example.recording.clips]
-            kept, plain = keep_clips(clips) if self._description.edge_filter else (range(len(clips)), False)
-            frames = np.array([clips[index][: self._description.clip_length] for index in kept])
-            encoded = np.array(list(self._workers.map(self._encode, frames.reshape(-1, *frames.shape[2:]))))
-            features += list(encoded.reshape(*frames.shape[:2], -1).mean(1))
-            views = [jpeg.decode(view) for view in example.recording.views]
-            lessons.append(Lesson(None, recording_advice(views) or ((advice.PLAIN,) if plain else ())))
-        stacked = np.array(features)
-        return Taught({"prototype": stacked.mean(0)}, lessons, 1 - float(cosine(stacked, stacked).min()))
+    def inspect(self, example: Example, alone: bool) -> Inspection:
+        clips = [[jpeg.decode(frame) for frame in clip] for clip in example.recording.clips]
+        kept, plain = keep_clips(clips) if self._description.edge_filter else (range(len(clips)), False)
+        frames = np.array([clips[index][: self._description.clip_length] for index in kept])
+        encoded = np.array(list(self._workers.map(self._encode, frames.reshape(-1, *frames.shape[2:]))))
+        faults = recording_advice([jpeg.decode(view, ADVICE_SIDE) for view in example.recording.views])
+        lesson = Lesson(
+            None, faults or ((advice.PLAIN,) if plain else ()), advice.DARK not in faults, len(clips[0]) > 1
+        )
+        return Inspection(lesson, {"clips": encoded.reshape(*frames.shape[:2], -1).mean(1)})
+
+    def kinship(self, inspections: Sequence[Inspection]) -> Kinship:
+        """A whole frame's feature says as much of the room as of the thing, so no example is told from the rest."""
+        everything = np.ones((len(inspections),) * 2, bool)
+        return Kinship(everything, everything)
+
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+        clips = np.concatenate([one.tensors["clips"] for one in inspections])
+        return Taught({"prototype": clips.mean(0)}, 1 - float(cosine(clips, clips).min()))
+
+    def aim(self, shot: Shot) -> Aim:
+        return Aim(None, None, unit(self._encode(shot.picture)), NEW_SIDE)
 
     def adapt(self, objects: Sequence[Tensors]) -> FramePrototypes:
         raw = np.array([tensors["prototype"] for tensors in objects])
@@ -79,6 +94,9 @@ class WholeFrame:
         chances = np.exp(scores - scores.max())
         present = np.arange(len(scores)) == scores.argmax()
         return Findings(chances / chances.sum(), present, lambda _: None, unit(window[-1])[None, None])
+
+    def place(self, prototypes: FramePrototypes, window: Floats, index: int) -> None:
+        return None
 
     def maps(self, picture: Picture) -> list[Floats]:
         return [unit(self._encode(picture))[None, None]]

@@ -52,7 +52,7 @@ def assembled(settings: Settings, store: Store, operator_key: str) -> Iterator[P
             Tokens(catalogs, operator_key),
             features,
             minds,
-            Teaching(catalogs, features, decoders),
+            Teaching(catalogs, features, minds, decoders),
             stack.enter_context(closing(Looking(recognizer, decoders, minds, settings))),
             requests=Slots("requests", settings.max_requests, settings.max_user_requests),
             uploads=Slots("uploads", settings.max_uploads, settings.max_user_uploads),

@@ -11,8 +11,8 @@ from model.media.sampler import Sampler, start_at_key_frames, uniform_clips
 from model.picture import Picture, resize
 
 VIEWS = 6
-VIEW_SIDE = 640
-PHOTO_SIDE = 1024
+VIEW_SIDE = 1920
+"""Enough to read the label of a pack that spans a fifth of the view."""
 SECOND_TRY = 4  # Frames later, by when a hand's shake has changed.
 
 
@@ -122,4 +122,4 @@ def _thumbnail_first(views: list[tuple[float, Picture]]) -> list[Picture]:
 
 
 def choose_photo(picture: Picture, size: tuple[int, int]) -> Chosen:
-    return Chosen(size, [[resize(picture, SIDE, SIDE)]], [fitted(Still(picture), PHOTO_SIDE)])
+    return Chosen(size, [[resize(picture, SIDE, SIDE)]], [fitted(Still(picture), VIEW_SIDE)])

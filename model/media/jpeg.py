@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image, JpegImagePlugin
 
 from model.media.photo import PARSE_ERRORS
-from model.picture import Picture
+from model.picture import Picture, shrink
 
 QUALITIES = (88, 80, 70, 60, 45, 30, 15, 5)
+REDUCED = (cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED_COLOR_4)
 
 
 def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
@@ -30,9 +31,22 @@ def encode_within(pictures: list[Picture], budget: int) -> list[bytes]:
     return [encode(picture, QUALITIES[-1]) for picture in pictures]
 
 
-def decode(data: bytes) -> Picture:
-    """For a recording's own frames, which are known to be small and sound."""
-    return cast(Picture, cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
+def decode(data: bytes, longest_side: int | None = None) -> Picture:
+    """For a recording's own frames, which are known to be small and sound. A reduced picture is quicker to decode."""
+    if longest_side is None:
+        return cast(Picture, cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB))
+    halvings = int(np.log2(_side(data) / longest_side).clip(0, 2))
+    picture = cv2.imdecode(np.frombuffer(data, np.uint8), REDUCED[halvings])
+    return cast(Picture, cv2.cvtColor(shrink(cast(Picture, picture), longest_side), cv2.COLOR_BGR2RGB))
+
+
+def within(data: bytes, longest_side: int) -> bytes:
+    """A recording's frame, or a smaller copy of it."""
+    return data if _side(data) <= longest_side else encode(decode(data, longest_side))
+
+
+def _side(data: bytes) -> int:
+    return max(JpegImagePlugin.JpegImageFile(io.BytesIO(data)).size)
 
 
 def is_sound(data: bytes, longest_side: int) -> bool:

@@ -7,7 +7,7 @@ PHOTO_PIXELS = 110_000_000  # Other formats decode at full size.
 FRAME_PIXELS = 8192 * 4352  # 8K, for a video's frames and a stream's.
 VIDEO_SECONDS = 30 * 60
 VIDEO_FRAMES = 120_000  # Half an hour at 60 frames a second, and a margin.
-RECORDING_BYTES = 650_000
+RECORDING_BYTES = 1_650_000
 DECODER_BYTES = 3 * 2**30  # The memory of one worker process.
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from model.media import limits
-from model.media.choice import PHOTO_SIDE, Chosen, Plan, choose_photo, fitted
+from model.media.choice import VIEW_SIDE, Chosen, Plan, choose_photo, fitted
 from model.media.edges import is_blank
 from model.media.photo import decode_photo, is_photo
 from model.media.recording import Recording
@@ -25,7 +25,7 @@ def read_recording(path: Path) -> Recording:
         chosen = _choose_video(_video(path))
     else:
         with path.open("rb") as file:
-            chosen = choose_photo(*decode_photo(file, PHOTO_SIDE))
+            chosen = choose_photo(*decode_photo(file, VIEW_SIDE))
     if all(map(is_blank, chain(chosen.views, *chosen.clips))):
         raise blank()
     return Recording.from_chosen(chosen)

@@ -8,7 +8,7 @@ from typing import Self
 
 from model.errors import MediaError
 from model.media import jpeg
-from model.media.choice import PHOTO_SIDE, VIEWS, Chosen, Plan, Still, choose_photo
+from model.media.choice import VIEW_SIDE, VIEWS, Chosen, Plan, Still, choose_photo
 from model.media.edges import SIDE
 from model.media.limits import RECORDING_BYTES
 from model.media.refusals import blank
@@ -16,11 +16,12 @@ from model.media.sampler import CLIP_LENGTH, MOST_CLIPS, Sampler, uniform_clips
 from model.picture import Picture
 
 MAGIC = b"WREC"
-VERSION = 1
+VERSION = 2
+"""Format 1 has the same layout, and smaller views."""
 # Magic, version, width, height, clips, frames a clip, views. Then each JPEG's length, then the JPEGs, views first.
 HEADER = struct.Struct("<4sHIIBBB")
-VIEW_BYTES = 320_000
-FRAMING_BYTES = 1_000
+VIEW_BYTES, CLIP_BYTES = 1_200_000, 449_000
+"""With the header, they make `RECORDING_BYTES`."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,7 @@ class Recording:
     @classmethod
     def from_chosen(cls, chosen: Chosen) -> Self:
         views = jpeg.encode_within(chosen.views, VIEW_BYTES)
-        room = RECORDING_BYTES - FRAMING_BYTES - sum(map(len, views))
-        frames = iter(jpeg.encode_within(list(chain(*chosen.clips)), room))
+        frames = iter(jpeg.encode_within(list(chain(*chosen.clips)), CLIP_BYTES))
         return cls(*chosen.size, tuple(tuple(islice(frames, len(clip))) for clip in chosen.clips), tuple(views))
 
     def to_bytes(self) -> bytes:
@@ -62,7 +62,7 @@ class Recording:
         """Checks everything, since an import can hold any bytes."""
         _require(HEADER.size <= len(data) <= RECORDING_BYTES and data.startswith(MAGIC))
         _, version, width, height, clips, length, views = HEADER.unpack_from(data)
-        if version != VERSION:
+        if not 1 <= version <= VERSION:
             raise MediaError(
                 "unsupported_recording", f"The recording is in format {version}. Update Whatsit to read it."
             )
@@ -73,7 +73,7 @@ class Recording:
         ends = list(accumulate(lengths.unpack_from(data, HEADER.size), initial=HEADER.size + lengths.size))
         _require(ends[-1] == len(data))
         frames = tuple(data[start:end] for start, end in pairwise(ends))
-        _require(all(jpeg.is_sound(frame, PHOTO_SIDE if n < views else SIDE) for n, frame in enumerate(frames)))
+        _require(all(jpeg.is_sound(frame, VIEW_SIDE if n < views else SIDE) for n, frame in enumerate(frames)))
         grouped = tuple(frames[start : start + length] for start in range(views, len(frames), length))
         return cls(width, height, grouped, frames[:views])
 

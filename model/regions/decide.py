@@ -1,7 +1,7 @@
 """Decide: from the evidence of all tracks to one of three answers for each object."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -13,10 +13,13 @@ from model.checkpoint import Regions
 from model.errors import CheckpointError
 from model.picture import Floats
 from model.regions.track import Track, on_one_thing
+from model.regions.verify.check import Check
 from model.regions.verify.evidence import COLUMN, FROM_LOOK, KINDS, Evidence
 from model.tuning import Decision, Tests
 
 PRESENT = 0.5
+UNREAD = 0.49
+"""The most confidence that an object can have while it waits for its label to be read."""
 RIVALS = {"rival_cosine": "cosine", "rival_verifier": "verifier_whitened", "rival_print": "print"}
 
 
@@ -44,15 +47,20 @@ class Claims:
     checked: NDArray[np.bool_]
     together: NDArray[np.bool_]
     """(tracks, tracks): whether two are on one thing."""
+    text: Sequence[tuple[str, ...]]
 
     @classmethod
     def of(cls, tracks: Sequence[Track], objects: int, tuning: Regions) -> Self:
         tracks = [track for track in tracks if track.looks]
         boxes, count = [track.box for track in tracks], len(tracks)
-        evidence = np.array([_pooled(track, tuning.decision) for track in tracks], np.float32)
+        evidence = np.array([_pooled(track, tuning) for track in tracks], np.float32)
         together = np.array([[on_one_thing(one, other, tuning.tracking) for other in boxes] for one in boxes], bool)
         checked = np.array([bool(track.checks) for track in tracks], bool)
-        return cls(boxes, evidence.reshape(count, objects, len(KINDS)), checked, together.reshape(count, count))
+        evidence = evidence.reshape(count, objects, len(KINDS))
+        _share_labels(evidence[..., COLUMN["label"]], boxes)
+        _add_rivals(evidence, tuning.decision)
+        text = [next((one.text for one in _fresh(track, tuning) if one.text), ()) for track in tracks]
+        return cls(boxes, evidence, checked, together.reshape(count, count), text)
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,9 @@ class Verdict:
     possible: NDArray[np.bool_]
     boxes: Mapping[int, Box]
     """Only of the objects that some track could be."""
+    text: Mapping[int, tuple[str, ...]]
+    unread: NDArray[np.bool_]
+    """Whether it is held back until its label has been read."""
 
 
 class Decider:
@@ -76,50 +87,117 @@ class Decider:
         confidence = by_track.max(0, initial=0)
         present, possible = confidence > PRESENT, confidence >= self._tuning.possible
         if not claims.boxes:
-            return Verdict(confidence, present, possible, {})
+            return Verdict(confidence, present, possible, {}, {}, present)
         best = by_track.argmax(0)
         named = claims.together @ (by_track.max(1) > PRESENT)
         could_be = possible | (by_track.argmax(1)[best] == np.arange(len(best)))
         boxes = {index: claims.boxes[best[index]] for index in np.flatnonzero(could_be).tolist()}
-        return Verdict(confidence, present, possible & ~named[best], boxes)
+        unread = _unread(claims.evidence)[best, np.arange(len(best))]
+        text = {index: claims.text[best[index]] for index in boxes}
+        return Verdict(confidence, present, possible & ~named[best], boxes, text, unread)
 
     def confidence(self, claims: Claims) -> Floats:
-        """(tracks, objects). The objects that claim one thing share its odds, so one at most can pass a half."""
-        odds = np.where(claims.checked[:, None], self._checked(claims.evidence), self._looked(claims.evidence))
-        on_the_thing = (claims.together[..., None] * odds).max(1, initial=0)
-        rivals = on_the_thing.sum(1, keepdims=True) - on_the_thing
-        return cast(Floats, odds / (1 + odds + self._tuning.rivalry * rivals))
+        """(tracks, objects). The objects that claim one thing share its odds, so one at most can pass a half.
+
+        Objects whose labels have yet to be read stay under a half, and are no rivals of each other.
+        """
+        label, unread = claims.evidence[..., COLUMN["label"]], _unread(claims.evidence)
+        odds = np.where(label < 0, 0, self._odds(claims))
+
+        def of_others(odds: Floats) -> Floats:
+            on_the_thing = (claims.together[..., None] * odds).max(1, initial=0)
+            return cast(Floats, on_the_thing.sum(1, keepdims=True) - on_the_thing)
+
+        rivals = np.where(unread | (label > 0), of_others(odds * ~unread), of_others(odds))
+        confidence = odds / (1 + odds + self._tuning.rivalry * rivals)
+        around = _inside(claims.boxes) & ~claims.together
+        whole = _best_other((around[..., None] * confidence).max(1, initial=0))
+        confidence = odds / (1 + odds + self._tuning.rivalry * rivals + self._tuning.part_rivalry * whole)
+        return cast(Floats, np.where(unread, UNREAD * np.tanh(confidence / UNREAD), confidence))
+
+    def place(self, claims: Claims, index: int) -> Box | None:
+        """Where an object is, on the user's word that it is in view. Rivals and labels don't count against that."""
+        evidence = claims.evidence.copy()
+        evidence[..., [COLUMN[kind] for kind in RIVALS]] = 0
+        odds, (least, lead) = self._odds(replace(claims, evidence=evidence))[:, index], self._tuning.placed
+        if odds.max(initial=0) < least:
+            return None
+        box = claims.boxes[int(odds.argmax())]
+        elsewhere = [2 * box.shared_area(other) < min(box.area, other.area) for other in claims.boxes]
+        return box if odds.max() > lead * odds[elsewhere].max(initial=0) else None
+
+    def _odds(self, claims: Claims) -> Floats:
+        return np.where(claims.checked[:, None], self._checked(claims.evidence), self._looked(claims.evidence))
 
 
-def hint(box: Box, blurred: bool, writing: float, tuning: Decision) -> Hint:
+def hint(box: Box, blurred: bool, printed: bool, unread: bool, tuning: Decision) -> Hint:
     """What would settle whether the thing in `box` is the object."""
-    if blurred:
+    if blurred and not unread:
         return "hold_still"
     if box.side < tuning.near:
         return "move_closer"
-    return "show_label" if writing > 0.5 else "turn_it"
+    return "show_label" if printed or unread else "turn_it"
 
 
-def _pooled(track: Track, tuning: Decision) -> Evidence:
+def _inside(boxes: Sequence[Box]) -> NDArray[np.bool_]:
+    """(boxes, boxes): whether nearly all of the first lies in the second."""
+    inside = [[one.shared_area(other) > 0.9 * one.area for other in boxes] for one in boxes]
+    return np.array(inside, bool).reshape(len(boxes), len(boxes))
+
+
+def _unread(evidence: Evidence) -> NDArray[np.bool_]:
+    return np.asarray((evidence[..., COLUMN["must_read"]] > 0) & (evidence[..., COLUMN["label"]] <= 0))
+
+
+def _pooled(track: Track, tuning: Regions) -> Evidence:
     """Each object's best evidence counts, since a blurred frame or an untaught side says little against it."""
-    pooled = _mean_of_best(track.looks, "whitened", tuning.best_looks, track.leader, tuning)
-    if track.checks:
-        checked = _mean_of_best(track.checks, "verifier_whitened", 1, track.leader, tuning)
-        better = pooled[:, COLUMN["whitened"]] > checked[:, COLUMN["whitened"]]
-        checked[better, : len(FROM_LOOK)] = pooled[better, : len(FROM_LOOK)]
-        pooled = checked
+    settings = tuning.decision
+    pooled = _mean_of_best([one for _, one in track.looks], "whitened", settings.best_looks, track.leader, settings)
+    if not track.checks:
+        return pooled
+    checks = [one.evidence for _, one in track.checks]
+    checked = _mean_of_best(checks, "verifier_whitened", settings.best_checks, track.leader, settings)
+    better = pooled[:, COLUMN["whitened"]] > checked[:, COLUMN["whitened"]]
+    checked[better, : len(FROM_LOOK)] = pooled[better, : len(FROM_LOOK)]
+    checked[:, COLUMN["words"]] = np.max([one[:, COLUMN["words"]] for one in checks], 0)
+    # The newest reading that settles anything holds. One that rules out lasts, and one that confirms must be fresh.
+    label, fresh = np.zeros(len(checked)), _fresh(track, tuning)
+    for _, one in track.checks:
+        said = one.evidence[:, COLUMN["label"]]
+        label = np.where(said == 0, label, said if any(one is other for other in fresh) else np.minimum(said, 0))
+    checked[:, COLUMN["label"]] = label
+    return checked
+
+
+def _fresh(track: Track, tuning: Regions) -> list[Check]:
+    """Newest first."""
+    return [one for when, one in track.checks[::-1][: tuning.reading.lasting] if when >= track.slipped]
+
+
+def _share_labels(labels: Floats, boxes: Sequence[Box]) -> None:
+    """What a thing's label rules out, it rules out for the tracks on the thing's parts too."""
+    for box, ruled_out in zip(boxes, labels < 0, strict=True):
+        for other, own in zip(boxes, labels, strict=True) if ruled_out.any() else ():
+            if 2 * box.shared_area(other) > min(box.area, other.area):
+                own[ruled_out & (own == 0)] = -1
+
+
+def _add_rivals(evidence: Evidence, tuning: Decision) -> None:
+    """Where reading settles which object it is, their looks need not."""
+    label, must_read = evidence[..., COLUMN["label"]], evidence[..., COLUMN["must_read"]] > 0
     for (kind, own), floor in zip(RIVALS.items(), tuning.rival_floors, strict=True):
-        excess = np.maximum(pooled[:, COLUMN[own]] - floor, 0)
-        second, first = np.sort([0, *excess])[-2:]
-        pooled[:, COLUMN[kind]] = np.where(excess == first, second, first)
-    return pooled
+        excess = np.maximum(evidence[..., COLUMN[own]] - floor, 0) * (label >= 0)
+        evidence[..., COLUMN[kind]] = np.where(must_read, _best_other(excess * (label > 0)), _best_other(excess))
 
 
-def _mean_of_best(
-    entries: Sequence[tuple[int, Evidence]], kind: str, count: int, leader: int, tuning: Decision
-) -> Evidence:
+def _best_other(values: Floats) -> Floats:
+    second, first = np.sort(np.pad(values, ((0, 0), (0, 1))), 1)[:, -2:].T[..., None]
+    return cast(Floats, np.where(values == first, second, first))
+
+
+def _mean_of_best(entries: Sequence[Evidence], kind: str, count: int, leader: int, tuning: Decision) -> Evidence:
     """An entry that is far less like the track's object than the others may have caught its neighbour."""
-    evidence = np.array([one for _, one in entries])
+    evidence = np.array(entries)
     own = evidence[:, leader, COLUMN[kind]]
     evidence = evidence[own >= own.max() - tuning.stray]
     best = np.argsort(-evidence[..., COLUMN[kind]], 0)[:count]

@@ -10,6 +10,7 @@ from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
 from model.errors import CheckpointError
 from model.picture import Floats, Picture
 from model.runtime import Network, Runtime, Shape
+from model.text.ocr import Ocr
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Networks:
     verifier: Network
     segmenter: Network
     adapter: Network | None
+    ocr: Ocr
     search_width: int
     hand: Floats
     """The direction of hands among the segmenter's features."""
@@ -27,7 +29,7 @@ class Networks:
     """The direction of plain writing among look features."""
 
     @classmethod
-    def open(cls, checkpoint: Checkpoint, runtime: Runtime, frames: Collection[Shape]) -> Self:
+    def open(cls, checkpoint: Checkpoint, runtime: Runtime, ocr: Ocr, frames: Collection[Shape]) -> Self:
         """`frames` are the shapes that a stream's search usually has."""
         description, tensors = checkpoint.description, checkpoint.tensors
         assert description.regions
@@ -39,6 +41,7 @@ class Networks:
             runtime.network("verifier", [(CROP_SIDE, CROP_SIDE, 3)]),
             runtime.network("segmenter", [(SEGMENTER_SIDE, SEGMENTER_SIDE, 3)]),
             runtime.network("adapter") if description.adapter == "feat" else None,
+            ocr,
             description.regions.search_width,
             tensors["segmenter.hand"].astype(np.float32),
             tensors["writing"].astype(np.float32),

@@ -1,6 +1,6 @@
 """The one pipeline: search, track, verify, decide. A photo is a stream of one frame with a larger budget."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain
@@ -10,8 +10,10 @@ import numpy as np
 from model import advice, heap
 from model.box import Box
 from model.checkpoint import CROP_SIDE, Checkpoint
+from model.coach import Aim
 from model.cores import Spread, background_pool, cores
 from model.example import Example
+from model.inspection import Inspection, Kinship
 from model.picture import Floats, Picture
 from model.pooling import Findings, Taught
 from model.regions import track
@@ -21,15 +23,16 @@ from model.regions.networks import Networks
 from model.regions.prototypes import RegionPrototypes
 from model.regions.search import Heat, propose
 from model.regions.teach.features import teach
+from model.regions.teach.inspect import aim, inspect, kinship
 from model.regions.track import Track
 from model.regions.verify import schedule
-from model.regions.verify.check import check
-from model.regions.verify.evidence import Evidence
+from model.regions.verify.check import Check, check
 from model.regions.verify.look import Look, look_at
 from model.runtime import Runtime
 from model.shot import Shot
 from model.tensors import Tensors
-from model.tuning import Budget
+from model.text.ocr import Ocr
+from model.tuning import Budget, Scale
 
 CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
 """The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
@@ -60,7 +63,7 @@ class Scene:
 class RegionPipeline:
     frame_side, preview_side, photo_side = 1280, 640, 1024
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, workers: Executor) -> None:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, ocr: Ocr, workers: Executor) -> None:
         self._description = checkpoint.description
         assert self._description.regions
         self.tuning = tuning = self._description.regions
@@ -69,38 +72,51 @@ class RegionPipeline:
         self._photo_threads = background_pool("photo", cores())
         self._stream_checks = ThreadPoolExecutor(cores(), "check")
         frames = [np.zeros((*camera, 3), np.uint8) for camera in CAMERAS]
-        usual = [scaled.shape for frame in frames for scaled in self._scaled(frame, tuning.stream)]
-        self.networks = Networks.open(checkpoint, runtime, usual)
+        usual = [scaled.shape for frame in frames for scaled in self._scaled(frame, tuning.stream.scales)]
+        self.networks = Networks.open(checkpoint, runtime, ocr, usual)
 
     def warm(self) -> None:
-        self._cells(np.zeros((*CAMERAS[0], 3), np.uint8), self.tuning.stream)
+        self._cells(np.zeros((*CAMERAS[0], 3), np.uint8), self.tuning.stream.scales)
         blank = np.zeros((1, CROP_SIDE, CROP_SIDE, 3), np.uint8)
         self.networks.both(blank)
         self.networks.verifier(blank)
 
-    def learn(self, examples: Sequence[Example]) -> Taught:
-        taught = teach(examples, self.networks, self.tuning, self._description.edge_filter, self._workers.map)
+    def inspect(self, example: Example, alone: bool) -> Inspection:
+        return inspect(example, self.networks, self.tuning, self._description.edge_filter, self._workers.map, alone)
+
+    def kinship(self, inspections: Sequence[Inspection]) -> Kinship:
+        return kinship(inspections, self.tuning.teaching)
+
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+        taught = teach(inspections, read, self.networks, self.tuning, self._description.edge_filter, self._workers.map)
         self._workers.submit(heap.give_back)
         return taught
 
+    def aim(self, shot: Shot) -> Aim:
+        return aim(shot.picture, self.networks, self.tuning)
+
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
-        return RegionPrototypes.of(objects, self.networks, self.tuning.verification)
+        return RegionPrototypes.of(objects, self.networks, self.tuning)
 
     def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Scene:
         threads = self._photo_threads
+        shot.features = shot.features or self._cells(shot.picture, self.tuning.photo.scales, threads.map)
         return self._advance(Scene(self.tuning.photo), shot, prototypes, find, threads.map, threads)
 
     def prepare(self, shot: Shot, number: int) -> None:
         if number % self.tuning.stream.search_every == 0:
-            shot.features = self._cells(shot.picture, self.tuning.stream)
+            shot.features = self._cells(shot.picture, _scales(self.tuning.stream, number))
 
     def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
         return self._advance(before or Scene(self.tuning.stream), shot, prototypes, find, map, self._stream_checks)
 
     def decide(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
-        verdict, cells = self.decider(Claims.of(scene.tracks, len(prototypes), self.tuning)), scene.cells
+        claims, cells = Claims.of(scene.tracks, len(prototypes), self.tuning), scene.cells
+        verdict, printed = self.decider(claims), prototypes.writing > 0.5
         hints = {
-            index: hint(verdict.boxes[index], scene.blurred, prototypes.writing[index], self.tuning.decision)
+            index: hint(
+                verdict.boxes[index], scene.blurred, printed[index], verdict.unread[index], self.tuning.decision
+            )
             for index in np.flatnonzero(verdict.possible).tolist()
         }
 
@@ -108,29 +124,35 @@ class RegionPipeline:
             """An object that no track could be is placed where the search likes it best."""
             return verdict.boxes.get(index) or self.locate(prototypes, cells, index)
 
-        return Findings(verdict.confidence, verdict.present, locate, cells, hints)
+        return Findings(verdict.confidence, verdict.present, locate, cells, hints, verdict.text)
+
+    def place(self, prototypes: RegionPrototypes, scene: Scene, index: int) -> Box | None:
+        return self.decider.place(Claims.of(scene.tracks, len(prototypes), self.tuning), index)
 
     def maps(self, picture: Picture) -> list[Floats]:
         budgets = self.tuning.photo, self.tuning.stream
-        return [self.networks.search(self._scaled(picture, budget)[0][None])[0] for budget in budgets]
+        return [self.networks.search(self._scaled(picture, budget.scales)[0][None])[0] for budget in budgets]
 
     def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:
         heat = Heat.of(cells, prototypes.search[:, [index]], self.tuning.search)
-        return heat.box(0, self.tuning.photo.scales[0].box_level)
+        return heat.box(0, self.tuning.photo.scales[0].box_level, self.tuning.search)
 
     def _advance(
         self, scene: Scene, shot: Shot, prototypes: RegionPrototypes, find: int | None, spread: Spread, checks: Executor
     ) -> Scene:
-        """One picture's work. `spread` runs its searches and looks, and `checks` its checks."""
+        """One picture's work. `spread` runs its looks, and `checks` its checks."""
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
         tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
 
         if searched := now % budget.search_every == 0:
-            maps = shot.features or self._cells(shot.picture, budget, spread)
+            scales = _scales(budget, now)
+            maps = shot.features or self._cells(shot.picture, scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
-            tracks += track.start(tracks, propose(heats, budget, tuning.search, find), now, tuning.search.same_box)
-            scene.cells = maps[0]
+            tracks += track.start(
+                tracks, propose(heats, scales, budget.proposals, tuning.search, find), now, tuning.search.same_box
+            )
+            scene.cells = maps[0] if scales[0] is budget.scales[0] else scene.cells
 
         def look(some: Sequence[Track]) -> list[Look]:
             batches = [[(one.box, one.leader)] for one in some]
@@ -145,7 +167,7 @@ class RegionPipeline:
             one.take(seen, now, tuning.tracking)
         tracks = schedule.best(track.merge(tracks + closer, tuning.tracking), budget.tracks, find)
 
-        def run_check(seen: Look) -> list[Evidence]:
+        def run_check(seen: Look) -> list[Check]:
             return check([seen], shot.whole(), prototypes, self.networks, tuning, budget.keypoints)
 
         _collect(scene, now)
@@ -160,17 +182,22 @@ class RegionPipeline:
         scene.blurred = advice.FRAME_BLURRED in shot.advice
         return scene
 
-    def _scaled(self, picture: Picture, budget: Budget) -> list[Picture]:
-        return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in budget.scales]
+    def _scaled(self, picture: Picture, scales: Sequence[Scale]) -> list[Picture]:
+        return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in scales]
 
-    def _cells(self, picture: Picture, budget: Budget, spread: Spread = map) -> list[Floats]:
-        return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, budget)))
+    def _cells(self, picture: Picture, scales: Sequence[Scale], spread: Spread = map) -> list[Floats]:
+        return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, scales)))
+
+
+def _scales(budget: Budget, now: int) -> list[Scale]:
+    first = now // budget.search_every * budget.scales_at_once
+    return [budget.scales[(first + step) % len(budget.scales)] for step in range(budget.scales_at_once)]
 
 
 def _collect(scene: Scene, now: int) -> None:
     """A check that is due is waited for, and one that is early waits, so that no answer depends on the machine."""
     while scene.checking and scene.checking[0][0] <= now:
         _, one = scene.checking.pop(0)
-        assert one.pending
-        one.checks += [(now, evidence) for evidence in one.pending.result()]
+        assert one.pending and one.checked
+        one.checks += [(one.checked[0], result) for result in one.pending.result()]
         one.pending = None

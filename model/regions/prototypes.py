@@ -7,12 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from model.advice import TextApart
+from model.checkpoint import Regions
 from model.picture import Floats
 from model.regions.networks import Networks
 from model.regions.verify.keypoints import Print
 from model.similarity import nearest_others, unit
 from model.tensors import Tensors
-from model.tuning import Verification
+from model.text.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -73,16 +75,19 @@ class RegionPrototypes:
     """(objects,): how many each has."""
     writing: Floats
     """(objects,): from 0 to 1, how much each looks like plain writing."""
+    labels: Labels
     confusable: Mapping[int, int]
 
     @classmethod
-    def of(cls, objects: Sequence[Tensors], networks: Networks, tuning: Verification) -> Self:
+    def of(cls, objects: Sequence[Tensors], networks: Networks, regions: Regions) -> Self:
+        tuning = regions.verification
         looks = raw = np.array([one["looks"] for one in objects])
         if networks.adapter:
             looks = unit(networks.adapter(raw.transpose(1, 0, 2) * raw.shape[-1] ** 0.5)).transpose(1, 0, 2).copy()
         views, verified = ([one[name] for one in objects] for name in ("look_views", "verifier_views"))
         look_whitening, verifier_whitening = (Whitening.of(some, tuning.damping) for some in (views, verified))
         verifier = unit(np.array([own.mean(0) for own in verified]))
+        likeness = raw[:, 0] @ raw[:, 0].T
         return cls(
             np.stack([one["search"] for one in objects], 1),
             looks,
@@ -96,19 +101,30 @@ class RegionPrototypes:
             [_prints(one) for one in objects],
             np.array([len(one["points"]) for one in objects]),
             np.interp(raw[:, 0] @ networks.writing, tuning.writing, (0, 1)).astype(np.float32),
-            nearest_others(raw[:, 0] @ raw[:, 0].T, tuning.confusable),
+            Labels.of(objects, likeness, regions.reading),
+            nearest_others(likeness, tuning.confusable),
         )
 
     def __len__(self) -> int:
         return len(self.looks)
 
     @property
+    def text_apart(self) -> Mapping[int, TextApart]:
+        labels, pairs = self.labels.by_object, self.confusable.items()
+        return {
+            one: (labels[one].text_apart_from(labels[other]), labels[other].text_apart_from(labels[one]))
+            for one, other in pairs
+            if one in labels and other in labels
+        }
+
+    @property
     def nbytes(self) -> int:
         parts = [self, self.look_whitening, self.verifier_whitening, self.look_views, self.palettes]
-        return sum(value.nbytes for part in parts for value in vars(part).values() if isinstance(value, np.ndarray))
+        arrays = (value for part in parts for value in vars(part).values() if isinstance(value, np.ndarray))
+        return sum(array.nbytes for array in arrays) + self.labels.nbytes
 
 
 def _prints(tensors: Tensors) -> list[Print]:
     ends = np.cumsum(tensors["print_sizes"])[:-1]
     parts = (np.split(tensors[name], ends) for name in ("points", "descriptors", "on_object"))
-    return [Print(*view) for view in zip(*parts, tensors["print_frames"], strict=True)]
+    return [Print(*view) for view in zip(*parts, tensors["print_frames"], tensors["print_views"].tolist(), strict=True)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from model.box import Box
 from model.picture import Floats
-from model.tuning import Budget, Search
+from model.tuning import Scale, Search
 
 FINENESS = 4
 """A box's edges lie on a grid this many times finer than the cells."""
@@ -36,7 +36,16 @@ class Heat:
     def peaks(self) -> Floats:
         return cast(Floats, self.smoothed.max((1, 2)))
 
-    def box(self, index: int, level: float) -> Box:
+    def box(self, index: int, level: float, tuning: Search) -> Box:
+        """A box whose centre is not on the thing has taken in a neighbour, and would point between the two."""
+        smoothed = self.smoothed[index]
+        for step in tuning.tighter:
+            box = self._around_peak(index, level + step)
+            if smoothed[box.centre_cell(smoothed.shape)] >= tuning.centre * smoothed.max():
+                break
+        return box
+
+    def _around_peak(self, index: int, level: float) -> Box:
         """Around the cells that join the object's peak and reach `level` of it."""
         smoothed = self.smoothed[index]
         y, x = (FINENESS * place + FINENESS // 2 for place in divmod(int(smoothed.argmax()), smoothed.shape[1]))
@@ -55,19 +64,21 @@ class Proposal:
     box: Box
 
 
-def propose(heats: Sequence[Heat], budget: Budget, tuning: Search, find: int | None) -> list[Proposal]:
-    """Distinct boxes, best first, from the heat at each of the budget's scales. The object being sought leads."""
+def propose(
+    heats: Sequence[Heat], scales: Sequence[Scale], most: int, tuning: Search, find: int | None
+) -> list[Proposal]:
+    """Distinct boxes, best first, from the heat at each scale. The object being sought leads."""
     left = [Heat(heat.maps, heat.smoothed.copy()) for heat in heats]
     peaks = np.array([heat.peaks for heat in left])
     favour = np.tile(np.arange(peaks.shape[1]) == find, (len(heats), 1)).astype(np.float32)
     proposals: list[Proposal] = []
-    for _ in range(budget.proposals):
+    for _ in range(most):
         merit = np.where(peaks >= tuning.least_peak, peaks + favour + 2, peaks)
         scale, index = map(int, np.unravel_index(merit.argmax(), merit.shape))
         peak, heat = float(peaks[scale, index]), left[scale]
         if proposals and peak < tuning.least_peak:
             break
-        box = heat.box(index, budget.scales[scale].box_level)
+        box = heat.box(index, scales[scale].box_level, tuning)
         if all(box.iou(other.box) < tuning.same_box for other in proposals):
             proposals.append(Proposal(index, peak, box))
         rows, columns = box.slices(heat.maps.shape[1:])

@@ -10,6 +10,7 @@ import numpy as np
 from model.box import Box
 from model.picture import Floats, Picture
 from model.regions.search import Proposal
+from model.regions.verify.check import Check
 from model.regions.verify.evidence import COLUMN, Evidence
 from model.regions.verify.look import Look
 from model.tuning import Tracking
@@ -33,10 +34,13 @@ class Track:
     look: Look | None = None
     misses: int = 0
     looks: list[tuple[int, Evidence]] = field(default_factory=list)
-    checks: list[tuple[int, Evidence]] = field(default_factory=list)
+    checks: list[tuple[int, Check]] = field(default_factory=list)
+    """Each with the frame that it saw."""
+    slipped: int = -1
+    """When it was last missed or could not be followed. A twin may have taken its place then."""
     checked: tuple[int, float] | None = None
     """When its last check began, and its merit then."""
-    pending: Future[list[Evidence]] | None = None
+    pending: Future[list[Check]] | None = None
 
     @property
     def promise(self) -> float:
@@ -49,9 +53,10 @@ class Track:
             lost = look.evidence[self.leader, COLUMN["cosine"]] < tuning.still_like * self.promise
             strayed = look.leader != self.leader and not on_one_thing(look.box, self.box, tuning)
             if lost or strayed or look.feature @ self.look.feature < tuning.same_thing:
-                self.misses += 1
+                self.misses, self.slipped = self.misses + 1, now
                 return
-        if not self.look or look.cosine >= tuning.trusted_box:
+        near_best = look.cosine >= self.promise - tuning.trusted_gap
+        if not self.look or (look.cosine >= tuning.trusted_box and (near_best or look.box.area < self.box.area)):
             self.box = look.box
         if not self.look or look.cosine >= self.promise:
             self.leader = look.leader
@@ -82,12 +87,11 @@ def follow(tracks: Sequence[Track], before: Picture, after: Picture, now: int, t
             box = _carried(track.box, own_starts[own], own_ends[own])
         else:  # A plain thing has little to follow, and moves with the rest.
             box = track.box.moved(*np.median((ends - starts)[found], 0)) if found.any() else track.box
+            track.slipped = now
         if 2 * box.area > track.box.area:
             track.box = box
-            track.looks, track.checks = (
-                [entry for entry in entries if now - entry[0] < tuning.memory]
-                for entries in (track.looks, track.checks)
-            )
+            track.looks = [entry for entry in track.looks if now - entry[0] < tuning.memory]
+            track.checks = [entry for entry in track.checks if now - entry[0] < tuning.memory]
             kept.append(track)
     return kept
 

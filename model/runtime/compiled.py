@@ -36,31 +36,40 @@ class CompiledRuntime:
         if not folder.is_dir():
             export_once(checkpoint, folder)
         self._folder = folder
-        self._core = ov.Core()
-        ov.Type.u8.to_dtype()  # Its first call can deadlock if two threads make it together.
-        bf16 = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self.precision = "bf16" if bf16 else "f32"
+        self.compiler = Compiler()
 
     def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
-        model = self._core.read_model(self._folder / f"{name}.xml")
+        model = self.compiler.core.read_model(self._folder / f"{name}.xml")
+        return self.compiler.network(model, usual, cores(), OWN_SETTINGS.get(name, {}))
+
+
+class Compiler:
+    def __init__(self) -> None:
+        self.core = ov.Core()
+        ov.Type.u8.to_dtype()  # Its first call can deadlock if two threads make it together.
+        bf16 = "BF16" in self.core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.precision = "bf16" if bf16 else "f32"
+
+    def network(self, model: Any, usual: Collection[Shape], most: int, own_settings: dict[str, Any]) -> Network:
+        """`most` passes of one usual shape can run at once."""
         settings = {
             "INFERENCE_NUM_THREADS": 1,
             "NUM_STREAMS": 1,
             "ENABLE_CPU_PINNING": False,
             "INFERENCE_PRECISION_HINT": self.precision,
-        } | OWN_SETTINGS.get(name, {})
+        } | own_settings
 
         def fixed(shape: Shape) -> Any:
             graph = model.clone()
             graph.reshape([1, *shape])
             silu_as_polynomial(graph)
-            return self._core.compile_model(graph, "CPU", settings).create_infer_request()
+            return self.core.compile_model(graph, "CPU", settings).create_infer_request()
 
         def any_shape() -> Any:
             uncached = {"CPU_RUNTIME_CACHE_CAPACITY": 0}  # It would grow by 150 MB with the shapes of people's photos.
-            return self._core.compile_model(model, "CPU", settings | uncached).create_infer_request()
+            return self.core.compile_model(model, "CPU", settings | uncached).create_infer_request()
 
-        copies = {shape: Copies(partial(fixed, shape), cores()) for shape in usual}
+        copies = {shape: Copies(partial(fixed, shape), most) for shape in usual}
         others = Copies(any_shape, -(-cores() // 2))  # They are twice the size, and under half of any job.
 
         def run(batch: NDArray[Any]) -> Floats:

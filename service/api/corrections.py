@@ -18,9 +18,13 @@ def correct(
     file: Annotated[UploadFile, File(description="The picture that was answered wrongly.")],
     object_id: Annotated[str | None, Form(description='What it shows. Left out for "none of mine".')] = None,
     box: Annotated[str | None, Form(description="Where that is, as JSON.", examples=[BOX_EXAMPLE])] = None,
+    wrong_id: Annotated[str | None, Form(description='With "none of mine": the object that was wrongly named.')] = None,
 ) -> Correction:
+    """Without a box, the service finds the place, and refuses an object that it can't place."""
     (upload,) = given.uploads([file], [box or ""])
-    return Correction.of(parts.teaching.correct(access, object_id, upload, given.once([file], object_id, box)))
+    return Correction.of(
+        parts.teaching.correct(access, object_id, upload, wrong_id, given.once([file], object_id, box, wrong_id))
+    )
 
 
 @router.get("")

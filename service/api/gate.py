@@ -16,7 +16,7 @@ from service.parts import Parts
 from service.settings import MB
 
 GUARDED = {"users", "me", "qr"}
-UPLOADS = {"objects", "examples", "corrections", "recognize", "import"}
+UPLOADS = {"objects", "examples", "corrections", "recognize", "read", "import"}
 SMALL_BODY = 64_000
 SLOWEST_BYTES_A_SECOND = 5_000
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, File, Form, Response, UploadFile
 
 from service.api.inputs import JPEG_REPLY, TheAccess, TheFiles, TheParts, body_of, described_body, guarded_router
-from service.api.schemas import Object, Objects, Rename
+from service.api.schemas import Object, Objects, Rename, Use
 
 router = guarded_router("/users/{user}/objects", "objects")
 
@@ -68,6 +68,15 @@ def add_examples(
 def get_thumbnail(parts: TheParts, access: TheAccess, object_id: str, example_id: str) -> Response:
     """One whole, upright, unmarked frame: the one that the example's `box` is on."""
     return Response(parts.teaching.thumbnail(access, object_id, example_id), media_type="image/jpeg")
+
+
+@router.patch("/{object_id}/examples/{example_id}", openapi_extra=described_body(Use, required=True))
+def use_example(
+    parts: TheParts, access: TheAccess, object_id: str, example_id: str, body: Annotated[Use, Depends(body_of(Use))]
+) -> Object:
+    """Use an example that was set aside, or set one aside. The reply is its object."""
+    parts.teaching.use_example(access, object_id, example_id, body.used)
+    return Object.of(parts.minds.get(access), object_id)
 
 
 @router.delete("/{object_id}/examples/{example_id}", status_code=204)

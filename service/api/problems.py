@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from model.errors import MediaError, TooLarge, WhatsitError
+from model.errors import MediaError, NotLocated, TooLarge, WhatsitError
 from service.errors import Full, Invalid, Refusal, TooBig
 
 MEDIA_TYPE = "application/problem+json"
@@ -27,7 +27,7 @@ def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | No
 def status_of(error: WhatsitError) -> int:
     if isinstance(error, Refusal):
         return error.status
-    if isinstance(error, MediaError):
+    if isinstance(error, MediaError | NotLocated):
         return 413 if isinstance(error, TooLarge) else 422
     return 500
 

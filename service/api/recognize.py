@@ -1,4 +1,4 @@
-"""Recognising an uploaded photo or video."""
+"""Recognising an uploaded photo or video, and reading a photo."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,8 +10,8 @@ from fastapi.responses import StreamingResponse
 from model.errors import MediaError, WhatsitError
 from model.media.reading import is_video
 from service.api.inputs import Files, TheAccess, TheParts, file_name, guarded_router
-from service.api.schemas import MOST_CANDIDATES, Answer, to_json
-from service.errors import blamed
+from service.api.schemas import MOST_CANDIDATES, Answer, Reading, to_json
+from service.errors import Invalid, blamed
 from service.library.looking import JPEG, Reply
 from service.settings import MB
 
@@ -48,6 +48,19 @@ def recognize(
         if not (first := next(replies, None)):
             raise MediaError("damaged_media", "It holds no frame that can be read. Save it again.")
     return StreamingResponse(_lines(first, replies), media_type=LINES)
+
+
+@router.post("/read", response_model=Reading)
+def read(
+    request: Request, parts: TheParts, access: TheAccess, file: Annotated[UploadFile, File(description="A photo.")]
+) -> Response:
+    """All the print in a photo, whether or not it is on a taught thing. Nothing is kept."""
+    parts.catalogs.open(access)
+    with blamed(file_name(file)):
+        path = Files(request, None).path(file)
+        if is_video(path):
+            raise Invalid("not_a_photo", "Only a photo can be read. Send one frame of it.")
+        return Response(to_json(parts.looking.read(path)), media_type="application/json")
 
 
 def _lines(reply: Reply, rest: Iterator[Reply]) -> Iterator[bytes]:

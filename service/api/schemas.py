@@ -6,7 +6,7 @@ from typing import Any, Literal
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
-from model.advice import Advice
+from model.advice import Advice, easily_confused
 from model.answer import Hint
 from model.box import Box
 from service.library.catalog import KeptCorrection
@@ -37,6 +37,13 @@ class Example(BaseModel):
         description="What was learnt, on the thumbnail.", examples=[{"x": 0.3, "y": 0.4, "width": 0.35, "height": 0.2}]
     )
     advice: list[Advice] = Field(examples=[[]])
+    used: bool = Field(description="If not, it has no effect on any answer, and `advice` says why.")
+    kind: Literal["photo", "video"]
+    created_at: datetime
+
+
+class Use(BaseModel):
+    used: bool = Field(strict=True, description="Overrules the service's own judgement of an example.")
 
 
 class Object(BaseModel):
@@ -45,6 +52,7 @@ class Object(BaseModel):
     created_at: datetime
     enough: bool = Field(description="Whether it has been taught enough.")
     advice: list[Advice] = Field(examples=[[]])
+    text: list[str] = Field(description="The prominent lines of its label.", examples=[["Warfarin", "1 mg tablets"]])
     examples: list[Example]
 
     @classmethod
@@ -53,10 +61,18 @@ class Object(BaseModel):
         learnt = mind.learnt[kept.revision]
         advice = list(learnt.advice)
         if other := mind.memory.confusable.get(object_id):
-            message = f"It is easily confused with “{mind.catalog.objects[other].name}”. Show what tells them apart."
-            advice.append(Advice("easily_confused", message))
+            advice.append(easily_confused(mind.catalog.objects[other].name, mind.memory.text_apart.get(object_id)))
         examples = [
-            Example(id=e.id, width=e.width, height=e.height, box=lesson.box or e.box, advice=list(lesson.advice))
+            Example(
+                id=e.id,
+                width=e.width,
+                height=e.height,
+                box=lesson.box or e.box,
+                advice=list(lesson.advice),
+                used=lesson.used,
+                kind="video" if lesson.filmed else "photo",
+                created_at=e.created_at or kept.created_at,
+            )
             for e, lesson in zip(kept.examples, learnt.examples, strict=True)
         ]
         return cls(
@@ -65,6 +81,7 @@ class Object(BaseModel):
             created_at=kept.created_at,
             enough=learnt.enough,
             advice=advice,
+            text=list(learnt.text),
             examples=examples,
         )
 
@@ -105,6 +122,7 @@ class Candidate(BaseModel):
         description="In fractions of the upright frame. Null if the checkpoint can't locate.",
         examples=[{"x": 0.41, "y": 0.55, "width": 0.2, "height": 0.12}],
     )
+    text: list[str] = Field(description="The print that was read on the thing, most prominent first.", examples=[[]])
 
 
 class Answer(BaseModel):
@@ -112,6 +130,12 @@ class Answer(BaseModel):
     object_id: str | None = Field(examples=[AN_ID])
     advice: list[Advice] = Field(examples=[[]])
     candidates: list[Candidate] = Field(description="Best first, whether present or not.")
+
+
+class Reading(BaseModel):
+    text: list[str] = Field(description="The lines of print, from the top.", examples=[["Warfarin", "1 mg tablets"]])
+    codes: list[str] = Field(description="What product barcodes and QR codes hold.", examples=[["05012345678900"]])
+    advice: list[Advice] = Field(examples=[[]])
 
 
 class TokenRequest(BaseModel):

@@ -12,6 +12,7 @@ from structlog.contextvars import bound_contextvars
 from service.api.connections import ANONYMOUS
 from service.api.exchange import request_id
 from service.api.gate import admit, bearer
+from service.api.guide import GuideStream
 from service.api.inputs import TheParts
 from service.api.schemas import SignIn
 from service.api.stream import LONGEST_TEXT, Stream, receive
@@ -27,11 +28,20 @@ LONGEST_REASON = 123
 
 @router.websocket("/users/{user}/stream")
 async def stream(socket: WebSocket, parts: TheParts) -> None:
+    await _open(socket, parts, Stream)
+
+
+@router.websocket("/users/{user}/guide")
+async def guide(socket: WebSocket, parts: TheParts) -> None:
+    await _open(socket, parts, GuideStream)
+
+
+async def _open(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
     # Even a refusal comes after accepting, since a browser can't see why a handshake failed.
     with bound_contextvars(request_id=request_id(socket.headers)):
         try:
             await socket.accept()
-            await _serve(socket, parts)
+            await _serve(socket, parts, kind)
         except WebSocketDisconnect as left:
             log.info("stream", extra={"close_code": left.code})
         except Refusal as refusal:
@@ -42,13 +52,13 @@ async def stream(socket: WebSocket, parts: TheParts) -> None:
             await _close(socket, 1011, "internal_error")
 
 
-async def _serve(socket: WebSocket, parts: Parts) -> None:
+async def _serve(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
     _check_origin(socket, parts)
     secret = bearer(socket.headers) or await _first_message(socket, parts)
     _, access = await to_thread.run_sync(admit, parts, socket.scope, secret)
     assert access is not None
     with parts.streams.hold(access.user):
-        await Stream(socket, parts, access, await to_thread.run_sync(parts.minds.get, access)).run()
+        await kind(socket, parts, access, await to_thread.run_sync(parts.minds.get, access)).run()
 
 
 def _check_origin(socket: WebSocket, parts: Parts) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Annotated
 
@@ -108,7 +109,7 @@ class Stream:
             while not (waiting := self._mailbox.waiting):
                 self._arrived.clear()
                 await self._arrived.wait()
-            frame, reply = await loop.run_in_executor(self._parts.looking.pool_for(waiting.data), self._look)
+            frame, reply = await loop.run_in_executor(self._pool_for(waiting), self._look)
             await send(self._socket, reply)
             metrics.FRAME_SECONDS.observe(time.monotonic() - frame.arrived)
             if frame.dropped:
@@ -118,16 +119,25 @@ class Stream:
         """On a pool's thread. The frame is taken only now, so the wait in the queue doesn't age it."""
         frame = self._mailbox.take()
         if frame.fresh:
-            self._watcher.reset()
+            self._reset()
         largest = self._parts.settings.max_frame_mb
         try:
             if len(frame.data) > largest * MB:
                 raise TooLarge("frame_too_large", f"A frame can be {largest} MB. Send a smaller JPEG.")
-            reply = self._parts.looking.frame(self._watcher, self._mind, frame.data, frame.top, frame.find)
-            reply = {"type": "answer", "frame": frame.number, **reply}
+            reply = self._reply(frame)
         except MediaError as error:
             reply = error_reply(error, frame.number)
         return frame, to_json(reply | {"dropped": frame.dropped}).decode()
+
+    def _pool_for(self, frame: Frame) -> Executor:
+        return self._parts.looking.pool_for(frame.data)
+
+    def _reset(self) -> None:
+        self._watcher.reset()
+
+    def _reply(self, frame: Frame) -> Reply:
+        answer = self._parts.looking.frame(self._watcher, self._mind, frame.data, frame.top, frame.find)
+        return {"type": "answer", "frame": frame.number, **answer}
 
     async def _follow(self) -> None:
         idle_seconds = self._parts.settings.idle_seconds

@@ -15,6 +15,7 @@ from service.client.types import (
     Identity,
     NewToken,
     Object,
+    Reading,
     Token,
     UserSummary,
 )
@@ -32,6 +33,7 @@ __all__ = [
     "Identity",
     "NewToken",
     "Object",
+    "Reading",
     "Stream",
     "Token",
     "Upload",

@@ -12,7 +12,17 @@ from model.box import Box
 from service.client.errors import ClientError
 from service.client.stream import Stream, open_stream
 from service.client.transport import Progress, Transport, Upload, route
-from service.client.types import Answer, Correction, FrameAnswer, Identity, NewToken, Object, Token, UserSummary
+from service.client.types import (
+    Answer,
+    Correction,
+    FrameAnswer,
+    Identity,
+    NewToken,
+    Object,
+    Reading,
+    Token,
+    UserSummary,
+)
 from service.local import find_server
 
 Taught = Upload | tuple[Upload, Box]
@@ -94,6 +104,12 @@ class User:
     def thumbnail(self, object_id: str, example_id: str) -> bytes:
         return self._read("GET", "objects", object_id, "examples", example_id, "thumbnail")
 
+    def use_example(self, object_id: str, example_id: str, used: bool = True) -> Object:
+        """Overrules the service on whether to learn from an example."""
+        return Object.model_validate(
+            self._json("PATCH", "objects", object_id, "examples", example_id, json={"used": used})
+        )
+
     def delete_example(self, object_id: str, example_id: str) -> None:
         self._read("DELETE", "objects", object_id, "examples", example_id)
 
@@ -103,6 +119,10 @@ class User:
             if "ndjson" in response.headers["Content-Type"]:
                 raise ClientError("not_a_photo", "That is a video. Use `recognize_video` for it.")
             return Answer.model_validate_json(response.read())
+
+    def read(self, photo: Upload) -> Reading:
+        """All the print in a photo, whether or not it is on a taught thing."""
+        return Reading.model_validate_json(self._read("POST", "read", files=[("file", photo)]))
 
     def recognize_video(
         self, video: Upload, *, top: int = 5, find: str | None = None, progress: Progress | None = None
@@ -121,9 +141,12 @@ class User:
             stream.configure(top=top, find=find)
             yield stream
 
-    def correct(self, photo: Upload, object_id: str | None, *, box: Box | None = None) -> Correction:
-        """Says that the photo shows this object or, with None, none of the user's."""
-        fields = [(name, value) for name, value in (("object_id", object_id), ("box", box)) if value is not None]
+    def correct(
+        self, photo: Upload, object_id: str | None, *, box: Box | None = None, wrong_id: str | None = None
+    ) -> Correction:
+        """Says that the photo shows this object or, with None, that what was named `wrong_id` is not theirs."""
+        given = {"object_id": object_id, "box": box, "wrong_id": wrong_id}
+        fields = [(name, value) for name, value in given.items() if value is not None]
         return Correction.model_validate(self._json("POST", "corrections", files=[("file", photo)], fields=fields))
 
     def corrections(self) -> list[Correction]:

@@ -15,6 +15,11 @@ class Example(BaseModel, frozen=True):
     box: Box | None
     """The region that was learnt, on the thumbnail."""
     advice: list[Advice]
+    used: bool
+    """If not, it has no effect on any answer."""
+    kind: str
+    """`photo` or `video`."""
+    created_at: datetime
 
 
 class Object(BaseModel, frozen=True):
@@ -25,6 +30,8 @@ class Object(BaseModel, frozen=True):
     """Whether it has been taught enough."""
     advice: list[Advice]
     examples: list[Example]
+    text: list[str] = []
+    """The prominent lines of its label."""
 
 
 class Candidate(BaseModel, frozen=True):
@@ -37,6 +44,8 @@ class Candidate(BaseModel, frozen=True):
     """Not present, but worth walking towards."""
     hint: str | None = None
     """What would settle a possible one: `move_closer`, `hold_still`, `show_label` or `turn_it`."""
+    text: list[str] = []
+    """The lines of print that were read on the thing, most prominent first."""
 
 
 class Answer(BaseModel, frozen=True):
@@ -60,6 +69,13 @@ class FrameAnswer(Answer, frozen=True):
     frame: int
     """Counted from 0."""
     dropped: int = 0
+
+
+class Reading(BaseModel, frozen=True):
+    text: list[str]
+    """The lines of print, from the top."""
+    codes: list[str]
+    advice: list[Advice]
 
 
 class Correction(BaseModel, frozen=True):

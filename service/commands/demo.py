@@ -24,6 +24,7 @@ class _Sighting:
     confidence: float
     box: Box | None
     hint: str | None
+    text: tuple[str, ...]
 
 
 def add_parser(subparsers: Any) -> None:
@@ -64,7 +65,9 @@ def run(args: argparse.Namespace) -> int:
         picture, _ = desk([BELONGINGS[name] for name in names], random)
         candidates = recognizer.recognize(memory, picture).candidates
         seen = [
-            _Sighting(one.id, one.confidence, one.box, one.hint) for one in candidates if one.present or one.possible
+            _Sighting(one.id, one.confidence, one.box, one.hint, one.text)
+            for one in candidates
+            if one.present or one.possible
         ]
         print(f"{title}: {in_words(seen)}")
         results[title if seen else f"{title}: nothing found"] = annotate(picture, seen)

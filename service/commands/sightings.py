@@ -26,6 +26,9 @@ class Sighting(Protocol):
     def hint(self) -> str | None:
         """Only a thing that is possibly there has one."""
 
+    @property
+    def text(self) -> Sequence[str]: ...
+
 
 def in_words(sightings: Sequence[Sighting]) -> str:
     return f"{'; '.join(map(_phrase, sightings)) or 'none of your things'}."
@@ -33,7 +36,8 @@ def in_words(sightings: Sequence[Sighting]) -> str:
 
 def _phrase(one: Sighting) -> str:
     words = f"{one.name} ({one.confidence:.0%}), {place(one.box)}"
-    return f"possibly {words}, {_HINTS[one.hint]}" if one.hint else words
+    words = f"possibly {words}, {_HINTS[one.hint]}" if one.hint else words
+    return f'{words}, reading "{", ".join(one.text)}"' if one.text else words
 
 
 def place(box: Box | None) -> str:

@@ -85,11 +85,13 @@ def named(user: "User", name: str) -> "Object | None":
 
 
 def report(taught: "Object", files: list[Path]) -> str:
-    count = len(taught.examples)
+    count = sum(example.used for example in taught.examples)
     verdict = "It has been taught enough." if taught.enough else "It needs more examples: add them with --add."
     lines = [f'Learnt "{taught.name}" from {count} example{"s" * (count != 1)}. {verdict}']
+    if taught.text:
+        lines.append(f"  I can read: {', '.join(taught.text)}.")
     for file, example in zip(files, taught.examples[-len(files) :], strict=True):
-        lines += [f"  {file.name}: {advice.message}" for advice in example.advice]
+        lines += [f"  {file.name}{' (not used)' * (not example.used)}: {advice.message}" for advice in example.advice]
     return "\n".join(lines + [f"  {advice.message}" for advice in taught.advice])
 
 

@@ -33,6 +33,8 @@ Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24}$")]
 class ListedExample(BaseModel):
     id: Id
     box: GivenBox | None
+    used: bool | None = None
+    created_at: AwareDatetime | None = None
 
 
 class ListedObject(BaseModel):
@@ -150,7 +152,8 @@ class _Contents:
 
     def _kept(self, listed: ListedExample) -> KeptExample:
         member = self._member(f"frames/{listed.id}", LARGEST_FRAMES)
-        example = KeptExample(width=0, height=0, size=member.file_size, box=listed.box.box() if listed.box else None)
+        own = {"box": listed.box.box() if listed.box else None, "used": listed.used, "created_at": listed.created_at}
+        example = KeptExample(width=0, height=0, size=member.file_size, box=None).but(**own)
         self.members[example.id] = member
         return example
 

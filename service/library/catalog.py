@@ -44,7 +44,11 @@ class KeptExample(Record, frozen=True):
     size: int
     """Bytes of kept frames."""
     box: Box | None
-    """The user's own."""
+    """The user's own or, for a correction, where it was placed."""
+    used: bool | None = None
+    """The user's own word on whether to learn from it."""
+    created_at: datetime | None = None
+    """Stores of format 1 don't say."""
 
 
 class KeptObject(Record, frozen=True):
@@ -56,7 +60,8 @@ class KeptObject(Record, frozen=True):
     @cached_property
     def revision(self) -> str:
         """Names the features of these very examples. An example's id is never used for other frames."""
-        return hashlib.sha256(" ".join(example.id for example in self.examples).encode()).hexdigest()[:24]
+        names = (one.id if one.used is None else f"{one.id}={one.used}" for one in self.examples)
+        return hashlib.sha256(" ".join(names).encode()).hexdigest()[:24]
 
     def example(self, example_id: str) -> KeptExample:
         if found := next((example for example in self.examples if example.id == example_id), None):

@@ -4,16 +4,20 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from itertools import accumulate, pairwise
 
 from pydantic import TypeAdapter
 
+from model.box import Box
 from model.cores import background_pool, cores
-from model.example import Example, Learnt
+from model.example import Example, KnownExample, Learnt
+from model.media import jpeg
 from model.media.recording import Recording
-from model.recognizer import Recognizer
+from model.recognizer import Memory, Recognizer
 from service import metrics
 from service.errors import Full
-from service.library.catalog import Catalog, KeptObject, Taught, features_field, frames_field
+from service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field, frames_field
 from service.library.catalogs import Catalogs, Change, Stale, attempts, read_field
 
 LEARNT = TypeAdapter(Learnt)
@@ -32,16 +36,37 @@ class Features:
     def field(self, item: Taught) -> str:
         return features_field(self.fingerprint, item.revision)
 
-    def encode(self, item: Taught, recording: Callable[[str], Recording]) -> bytes:
+    def encode(
+        self, item: Taught, recording: Callable[[str], Recording], notes: Mapping[str, bytes] | None = None
+    ) -> bytes:
         """Learn from the frames that `recording` gives for each example's id, and return the cache's entry."""
+        known = notes or {}
+
+        def read(kept: KeptExample) -> Example:
+            return Example(recording(kept.id), kept.box, kept.used)
 
         def learn() -> Learnt:
-            examples = [Example(recording(kept.id), kept.box) for kept in item.examples]
             if isinstance(item, KeptObject):
-                return self._recognizer.learn(examples)
-            return Learnt(self._recognizer.learn_correction(examples[0]), (), True, ())
+                return self._recognizer.learn(
+                    [
+                        KnownExample(known[e.id], partial(read, e), e.used) if e.id in known else read(e)
+                        for e in item.examples
+                    ]
+                )
+            features = self._recognizer.learn_correction(read(item.example), names_object=item.object_id is not None)
+            return Learnt(features, (), True, ())
 
         return _pack(self._pool.submit(learn).result())
+
+    def notes(self, user: str, kept: KeptObject) -> dict[str, bytes]:
+        """By example: what is cached of each, so that a change of one example doesn't cost as much as all of them."""
+        (entry,) = self._store.read(user, [self.field(kept)])
+        return dict(zip((example.id for example in kept.examples), _parts(entry)[2:], strict=False)) if entry else {}
+
+    def place(self, memory: Memory, recording: Recording, object_id: str | None, wrong: str | None) -> Box | None:
+        """The box for a correction that has none."""
+        picture = jpeg.decode(recording.views[0], self._recognizer.photo_side)
+        return self._pool.submit(self._recognizer.place_correction, memory, picture, object_id, wrong).result()
 
     def encode_each(
         self, items: Sequence[Taught], recording: Callable[[str], Recording]
@@ -102,12 +127,19 @@ class Features:
 
 
 def _pack(learnt: Learnt) -> bytes:
-    """One line of JSON, then the features as they are."""
-    return (
-        LEARNT.dump_json(replace(learnt, features=b""), fallback=lambda number: number.item()) + b"\n" + learnt.features
-    )
+    """One line of lengths, then a JSON description, the features and the notes as they are."""
+    head = LEARNT.dump_json(replace(learnt, features=b"", notes=()), fallback=lambda number: number.item())
+    parts = [head, learnt.features, *learnt.notes]
+    return b"".join([b" ".join(b"%d" % len(part) for part in parts), b"\n", *parts])
+
+
+def _parts(entry: bytes) -> list[bytes]:
+    start = entry.index(b"\n")
+    ends = accumulate(map(int, entry[:start].split()), initial=start + 1)
+    return [entry[first:last] for first, last in pairwise(ends)]
 
 
 def _unpack(entry: bytes) -> Learnt:
-    head, _, features = entry.partition(b"\n")
+    """Without the notes, which recognising doesn't need."""
+    head, features, *_ = _parts(entry)
     return replace(LEARNT.validate_json(head), features=features)

@@ -8,9 +8,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from model.answer import Answer
+from model.answer import Answer, Reading
+from model.coach import Coach
 from model.cores import background_pool, cores
 from model.errors import TooLarge
+from model.media.choice import VIEW_SIDE
 from model.media.limits import FRAME_PIXELS
 from model.media.reading import read_picture
 from model.media.workers import Decoders
@@ -44,6 +46,17 @@ class Looking:
     def watch(self) -> Watcher:
         return self._recognizer.watch()
 
+    def coach(self) -> Coach:
+        return self._recognizer.coach()
+
+    def guide(self, coach: Coach, data: bytes) -> Reply:
+        """Decode and judge a frame of a recording that is under way, on the calling thread."""
+        return vars(coach.see(Shot(read_picture(data, self._recognizer.preview_side, FRAME_PIXELS))))
+
+    @property
+    def slow_pool(self) -> ThreadPoolExecutor:
+        return self._others
+
     def pool_for(self, frame: bytes) -> ThreadPoolExecutor:
         """A frame that may be slow to decode waits with the photos, not in front of other streams."""
         return self._streams if frame.startswith(JPEG) and len(frame) <= LIGHT_FRAME else self._others
@@ -67,6 +80,9 @@ class Looking:
     def photo(self, mind: Mind, path: Path, top: int, find: str | None) -> Reply:
         picture = self._decoders.read_photo(path, self._recognizer.photo_side)
         return self._others.submit(self._recognize, mind, picture, top, find).result()
+
+    def read(self, path: Path) -> Reading:
+        return self._others.submit(self._recognizer.read, self._decoders.read_photo(path, VIEW_SIDE)).result()
 
     def video(self, access: Access, mind: Mind, path: Path, top: int, find: str | None) -> Generator[Reply, None, None]:
         watcher, checked = self.watch(), time.monotonic()

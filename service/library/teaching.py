@@ -1,26 +1,31 @@
 """Changing what a user has taught. Learning comes first and one commit after, so a failure leaves nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from model.box import Box
+from model.media import jpeg
 from model.media.recording import Recording
 from model.media.workers import Decoders
-from service.errors import Conflict, Invalid, blamed
+from service.errors import Conflict, Full, Invalid, blamed
 from service.library.access import Access
-from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field
+from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, now
 from service.library.catalogs import Catalogs, Change, Once, Stale, attempts
 from service.library.features import Features
+from service.library.minds import Minds
 from service.library.names import clean_name
 from service.library.quotas import check_quotas
 from service.threads import KeyedLocks
 
 FILES_AT_ONCE = 2
 """Of one user, over all their uploads, so that others never queue for a decoder behind more than this."""
+THUMBNAIL_SIDE = 960
+
+Examples = tuple[KeptExample, ...]
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,10 @@ class Upload:
 
 
 class Teaching:
-    def __init__(self, catalogs: Catalogs, features: Features, decoders: Decoders) -> None:
+    def __init__(self, catalogs: Catalogs, features: Features, minds: Minds, decoders: Decoders) -> None:
         self._catalogs = catalogs
         self._features = features
+        self._minds = minds
         self._decoders = decoders
         self._relearning = KeyedLocks()
         self._decoding = KeyedLocks(FILES_AT_ONCE)
@@ -56,33 +62,53 @@ class Teaching:
         kept = before.object(object_id)
         self._foresee(before, before.with_objects(kept.but(examples=kept.examples + _placeholders(uploads))))
         examples, frames = self._decode(access, uploads)
+        self._relearn(access, object_id, lambda kept: kept.examples + examples, frames, once)
 
-        @cache
-        def learn(all_examples: tuple[KeptExample, ...]) -> bytes:
-            """Not again when the commit lost only to a change of something else."""
-            return self._features.encode(
-                kept.but(examples=all_examples), self._features.kept_frames(access.user, frames)
-            )
+    def use_example(self, access: Access, object_id: str, example_id: str, used: bool) -> None:
+        def overruled(kept: KeptObject) -> Examples:
+            meant = kept.example(example_id)
+            return tuple(one.but(used=used) if one is meant else one for one in kept.examples)
 
-        def edit(catalog: Catalog) -> Change:
-            grown = catalog.object(object_id).but(examples=catalog.object(object_id).examples + examples)
-            return self._adding(catalog.with_objects(grown), grown, learn(grown.examples), frames)
-
-        with self._relearning((access.user, object_id)):
-            self._catalogs.change(access, edit, once)
+        self._relearn(access, object_id, overruled, {}, None)
 
     def remove_example(self, access: Access, object_id: str, example_id: str) -> None:
-        """The object is learnt again from the rest when it is next used."""
-
-        def edit(catalog: Catalog) -> Change:
-            kept = catalog.object(object_id)
+        def rest(kept: KeptObject) -> Examples:
             gone = kept.example(example_id)
             if len(kept.examples) == 1:
                 raise Conflict("last_example", "This is the object's only example. Add another, or delete the object.")
-            rest = tuple(example for example in kept.examples if example is not gone)
-            return Change(catalog.with_objects(kept.but(examples=rest)), frees=True)
+            return tuple(example for example in kept.examples if example is not gone)
 
-        self._catalogs.change(access, edit)
+        def edit(catalog: Catalog) -> Change:
+            kept = catalog.object(object_id)
+            return Change(catalog.with_objects(kept.but(examples=rest(kept))), frees=True)
+
+        try:
+            self._relearn(access, object_id, rest, {}, None)
+        except Full:  # Deleting must work then too. The object is learnt again when it is next used.
+            self._catalogs.change(access, edit)
+
+    def _relearn(
+        self,
+        access: Access,
+        object_id: str,
+        examples: Callable[[KeptObject], Examples],
+        frames: dict[str, Recording],
+        once: Once | None,
+    ) -> None:
+        """Give an object other examples. `frames` are those of the new ones."""
+        entries: dict[str, bytes] = {}  # Not again when the commit lost only to a change of something else.
+
+        def edit(catalog: Catalog) -> Change:
+            before = catalog.object(object_id)
+            after = before.but(examples=examples(before))
+            if after.revision not in entries:
+                read, notes = self._features.kept_frames(access.user, frames), self._features.notes(access.user, before)
+                entries[after.revision] = self._features.encode(after, read, notes)
+            change = self._adding(catalog.with_objects(after), after, entries[after.revision], frames)
+            return replace(change, frees=len(after.examples) < len(before.examples))
+
+        with self._relearning((access.user, object_id)):
+            self._catalogs.change(access, edit, once)
 
     def rename(self, access: Access, object_id: str, name: str) -> None:
         name = clean_name(name)
@@ -97,13 +123,21 @@ class Teaching:
 
         self._catalogs.change(access, edit)
 
-    def correct(self, access: Access, object_id: str | None, upload: Upload, once: Once | None) -> KeptCorrection:
+    def correct(
+        self, access: Access, object_id: str | None, upload: Upload, wrong: str | None, once: Once | None
+    ) -> KeptCorrection:
+        """`wrong` is the object that was wrongly named, if the user says."""
         before = self._catalogs.open(access)
         if not (once and (made := once.applied(before))):
             foreseen = KeptCorrection(example=_placeholders([upload])[0], object_id=object_id)
             self._foresee(before, before.with_corrections(foreseen))
+            if wrong is not None:
+                before.object(wrong)
             (example,), frames = self._decode(access, [upload])
-            kept = foreseen.but(example=example)
+            box = upload.box or self._features.place(
+                self._minds.get(access).memory, frames[example.id], object_id, wrong
+            )
+            kept = foreseen.but(example=example.but(box=box))
             entry = self._features.encode(kept, frames.__getitem__)
             made = self._catalogs.change(
                 access, lambda c: self._adding(c.with_corrections(kept), kept, entry, frames), once
@@ -124,7 +158,8 @@ class Teaching:
             catalog = self._catalogs.open(access)
             example = catalog.object(object_id).example(id_) if object_id else catalog.correction(id_).example
             with suppress(Stale):
-                return self._features.kept_frames(access.user)(example.id).views[0]
+                view = self._features.kept_frames(access.user)(example.id).views[0]
+                return jpeg.within(view, THUMBNAIL_SIDE)
         raise AssertionError
 
     def _foresee(self, before: Catalog, after: Catalog) -> None:
@@ -137,7 +172,13 @@ class Teaching:
         with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
             recordings = list(pool.map(partial(self._read, access.user), uploads))
         examples = tuple(
-            KeptExample(width=recording.width, height=recording.height, size=len(recording.to_bytes()), box=upload.box)
+            KeptExample(
+                width=recording.width,
+                height=recording.height,
+                size=len(recording.to_bytes()),
+                box=upload.box,
+                created_at=now(),
+            )
             for upload, recording in zip(uploads, recordings, strict=True)
         )
         return examples, {example.id: recording for example, recording in zip(examples, recordings, strict=True)}

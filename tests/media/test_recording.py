@@ -44,7 +44,7 @@ def test_the_shortest_videos_survive_the_round_trip(count):
     assert Recording.from_bytes(recording.to_bytes()) == recording
 
 
-@pytest.mark.parametrize(("count", "side", "view_side"), [(1, 1500, 1024), (1000, 700, 640)])
+@pytest.mark.parametrize(("count", "side", "view_side"), [(1, 2400, 1920), (1000, 2100, 1920)])
 def test_even_noise_fits_the_size_limit(count, side, view_side):
     noise = np.random.default_rng(0).integers(0, 2, (side // 3, side // 3, 3), np.uint8) * 255
     recording = Recording.from_frames([noise.repeat(3, 0).repeat(3, 1)] * count)

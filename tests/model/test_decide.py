@@ -10,6 +10,7 @@ from model.checkpoint import Checkpoint
 from model.errors import CheckpointError
 from model.regions.decide import Calibrator, Claims, Decider, hint
 from model.regions.track import Track, on_one_thing
+from model.regions.verify.check import Check
 from model.regions.verify.evidence import evidence_of
 
 LOG_ODDS = {"looked": {"one": {"whitened": 1, "bias": 0}}, "checked": {"one": {"verifier_whitened": 1, "bias": 0}}}
@@ -72,7 +73,7 @@ def test_one_thing_never_has_two_names(tracks):
 def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
     seen = track(HERE, [2], [2], [2], [-9])
     assert decide(seen).present[0]
-    seen.checks.append((0, evidence_of(1, verifier_whitened=-9)))
+    seen.checks.append((0, Check(evidence_of(1, verifier_whitened=-9))))
     assert not decide(seen).present[0] and not decide(seen).possible[0]
 
 
@@ -86,4 +87,34 @@ def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
     ],
 )
 def test_the_hint_is_what_would_help(side, blurred, writing, expected):
-    assert hint(Box(0, 0, side, side), blurred, writing, REGIONS.decision) == expected
+    assert hint(Box(0, 0, side, side), blurred, writing, False, REGIONS.decision) == expected
+
+
+def test_a_small_thing_on_a_named_one_needs_better_odds():
+    whole, part = track(Box(0.1, 0.1, 0.6, 0.6), [6, -20]), Box(0.3, 0.3, 0.1, 0.1)
+    assert decide(track(part, [-20, 0.5])).present.tolist() == [False, True]
+    assert decide(whole, track(part, [-20, 0.5])).present.tolist() == [True, False]
+    assert decide(whole, track(part, [-20, 2])).present.tolist() == [True, True]
+
+
+def test_a_label_holds_an_object_back_confirms_it_or_rules_it_out():
+    seen = Track(HERE, 0, 0, 0, looks=[(0, evidence_of(2, whitened=[9, 9], must_read=1))])
+
+    def after(frame, *labels):
+        seen.checks.append((frame, Check(evidence_of(2, verifier_whitened=9, must_read=1, label=labels))))
+        verdict = decide(seen)
+        return (2 * verdict.present + verdict.possible).tolist()
+
+    assert after(0, 0, 0) == [1, 1]
+    assert after(1, 1, -1) == after(2, 0, 0) == [2, 0]
+    seen.slipped = 3
+    assert after(3, 0, 0) == [1, 0]
+    assert after(4, -1, 1) == [0, 2]
+
+
+def test_a_correction_is_placed_only_where_one_place_stands_out():
+    def place(*tracks):
+        return Decider(REGIONS).place(Claims.of(tracks, 2, REGIONS), 0)
+
+    assert place(track(HERE, [-2, 8]), track(THERE, [-6, -20])) == HERE
+    assert place(track(HERE, [-2, 0]), track(THERE, [-2.5, 0])) is place(track(HERE, [-12, 0])) is None

@@ -31,7 +31,7 @@ ROUNDED = {"segmenter": 0.998, "verifier": 0.99}
 def test_the_compiled_networks_agree_with_torch(later, name, precision):
     checkpoint = Checkpoint.load(name)
     runtime = CompiledRuntime(checkpoint, networks_folder(checkpoint))
-    runtime.precision = precision or runtime.precision
+    runtime.compiler.precision = precision or runtime.compiler.precision
     for network, (module, example) in build_networks(checkpoint).items():
         if network == "adapter":
             batch = np.random.default_rng(0).normal(size=(1, 7, example.shape[-1])).astype(np.float32)
@@ -40,7 +40,7 @@ def test_the_compiled_networks_agree_with_torch(later, name, precision):
         with torch.inference_mode():
             expected = module(torch.from_numpy(batch)).numpy()
         least = ROUNDED.get(network, 0.9999)
-        if runtime.precision == "bf16":
+        if runtime.compiler.precision == "bf16":
             least = 0.97 if network == "verifier" else 0.99
         for usual in ((), [batch.shape[1:]]):
             assert (unit(runtime.network(network, usual)(batch)) * unit(expected)).sum(-1).mean() > least, network

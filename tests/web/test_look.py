@@ -156,7 +156,7 @@ def test_one_button_corrects_the_live_answer(visit, server, user, data, photos, 
     press(page, "Start camera")
     hear(page, "cup")
     press(page, "That's wrong")
-    expect(page.get_by_role("dialog")).to_contain_text("Whatsit said “cup”.")
+    expect(page.get_by_role("dialog")).to_contain_text("Whatsit saw: cup, in view.")
     audit(page)
     page.get_by_label("This is").select_option(label="flask")
     press(page, "Save the correction")
@@ -170,6 +170,7 @@ def test_a_photo_is_checked_corrected_and_the_correction_removed(visit, server, 
     page.get_by_label("Check a photo").set_input_files(photos[0][0])
     hear(page, "bag, in view")
     press(page, "That's wrong")
+    page.get_by_label("This is").select_option(label="Not bag")
     press(page, "Save the correction")
     hear(page, "Nothing of yours in view")
 

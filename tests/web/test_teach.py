@@ -43,7 +43,7 @@ def test_record_teach_and_find_by_keyboard_alone(visit, server, user, hear, audi
     page.keyboard.type("my cup")
     tab_to(page, "Record with the camera")
     page.keyboard.press("Enter")
-    hear(page, "Recording. Move slowly around it")
+    hear(page, "Good, now another side")
     audit(page)
     expect(page.get_by_role("button", name="Teach", exact=True)).to_be_focused()
     page.keyboard.press("Enter")
@@ -52,9 +52,9 @@ def test_record_teach_and_find_by_keyboard_alone(visit, server, user, hear, audi
     (example,) = things(server, user)["my cup"]["examples"]
     assert (example["width"], example["height"]) == (640, 480)
 
-    tab_to(page, "Find")
+    tab_to(page, "Let's try it")
     page.keyboard.press("Enter")
-    hear(page, "my cup, in view")
+    hear(page, "That worked. my cup, in view")
     expect(page.get_by_role("button", name="Stop camera")).to_be_focused()
 
 
@@ -179,3 +179,46 @@ def test_rename_and_delete_keep_text_as_text_and_the_focus_in_place(visit, serve
     press(page, "Delete")
     expect(page.get_by_role("heading", name="My things")).to_be_focused()
     assert list(things(server, user)) == [MARKUP]
+
+
+def test_a_miss_is_said_and_can_be_used_or_discarded(visit, default_server, user, data, audit):
+    page = teaching(visit, default_server, user, "mug", data / "media/samsung-slow-motion-sef.mp4", phone=True)
+    press(page, "Teach")
+    expect(page.get_by_role("heading", name="Learnt nothing new of mug")).to_have_accessible_description(
+        re.compile("Not learnt. .*No object stands out")
+    )
+    expect(page.locator("#taught .examples")).to_contain_text(re.compile(r"Video, .*\d:\d\d.* Not used\."))
+    audit(page)
+    press(page, "Use example 1 of mug")
+    expect(page.locator("#taught .examples")).to_contain_text("The thing is")
+    press(page, "Discard example 1 of mug")
+    expect(page.get_by_role("button", name="Record with the camera")).to_be_focused()
+    assert default_server.objects(user) == []
+
+
+def test_recording_is_guided_and_counts_only_good_time(visit, server, user, hear):
+    said = {"box": None, "advice": [{"code": "nothing_in_view"}], "sides": 0, "enough": False}
+
+    def guide(socket):
+        def reply(message):
+            if isinstance(message, bytes):
+                socket.send(json.dumps({"type": "guidance", "frame": 0, **said}))
+            elif json.loads(message)["type"] == "auth":
+                socket.send('{"type": "ready"}')
+
+        socket.on_message(reply)
+
+    page = visit(server, user, prepare=lambda page: page.route_web_socket(re.compile("/guide$"), guide))
+    page.get_by_role("link", name="Teach", exact=True).click()
+    press(page, "Record with the camera")
+    hear(page, "Nothing in view")
+    said |= {"box": {"x": 0, "y": 0.4, "width": 0.1, "height": 0.1}, "advice": [{"code": "too_far"}]}
+    hear(page, "Left")
+    said["box"]["x"] = 0.45
+    hear(page, "Closer")
+    assert page.locator("#record-progress").evaluate("bar => bar.value") == 0
+    said |= {"advice": [], "sides": 1}
+    hear(page, "Good, now another side")
+    said |= {"sides": 4, "enough": True}
+    hear(page, "That's enough")
+    expect(page.locator("#takes span")).to_have_text(["Recording 1"])

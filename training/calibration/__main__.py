@@ -23,7 +23,7 @@ from training.calibration.fitting import fit
 from training.calibration.flats import make_flats
 from training.calibration.labelled import LabelledSet
 from training.calibration.passes import remembering
-from training.calibration.trials import Case, photo_trials, sweep_trials
+from training.calibration.trials import KINDS, Case, photo_trials, sweep_trials
 
 SWEEPS = 24
 MOST_OF_MINOR = 100
@@ -38,7 +38,7 @@ def parse() -> argparse.Namespace:
     parser.add_argument("--twins", nargs="*", default=[], help="names of sets whose objects differ only in their print")
     parser.add_argument("--only-test", type=Path, nargs="*", default=[], help="sets to report and never fit on")
     parser.add_argument("--most", type=int, default=140, help="queries of each set (default: %(default)s)")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps the networks' outputs for the next run")
+    parser.add_argument("--cache", type=Path, help="a folder that keeps the slow networks' outputs for the next run")
     parser.add_argument("--plot", type=Path, help="where to write the reliability plot")
     parser.add_argument("--out", type=Path, help="where to write the checkpoint with its new calibrators")
     return parser.parse_args()
@@ -54,7 +54,12 @@ def main() -> None:
         sets.append(make_flats([read_photo(path, 640) for path in sets[0].queries], Path(folder)))
         most = dict.fromkeys([*given.twins, sets[-1].name], min(given.most, MOST_OF_MINOR))
         cases = {
-            one.name: photo_trials(recognizer, one.thinned(most.get(one.name, given.most)), pool)
+            one.name: photo_trials(
+                recognizer,
+                one.thinned(most.get(one.name, given.most)),
+                pool,
+                KINDS if one in sets and one.name not in given.twins else KINDS[:-1],
+            )
             for one in sets + unseen
         }
         objects = {one.name: set(one.teach) for one in sets}

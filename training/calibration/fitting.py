@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from model.checkpoint import Regions
 from model.regions.decide import Decider
-from model.regions.verify.evidence import COLUMN, FROM_CHECK, FROM_RIVALS, KINDS
+from model.regions.verify.evidence import COLUMN, FROM_CHECK, FROM_RIVALS, KINDS, RULES
 from model.tuning import Calibrators, Tests
 from training.calibration.figures import figures
 from training.calibration.trials import Case
@@ -121,7 +121,8 @@ def _pairs(case: Case, checked: bool) -> list[tuple[int, int, bool]]:
     pairs = []
     for track in np.flatnonzero(case.claims.checked | (not checked)).tolist():
         box = case.claims.boxes[track]
-        for index in np.flatnonzero(case.claims.evidence[track, :, COLUMN["cosine"]] > TELLING).tolist():
+        cosine, must_read, label = case.claims.evidence[track].T[[COLUMN[kind] for kind in ("cosine", *RULES)]]
+        for index in np.flatnonzero((cosine > TELLING) & (label >= must_read)).tolist():  # Or a rule decides.
             truth = case.shown.get(index)
             is_it = index in case.shown and (truth is None or truth.holds_centre_of(box))
             if index not in case.unjudged and (is_it or truth is None or not truth.shared_area(box)):

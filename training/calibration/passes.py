@@ -1,4 +1,4 @@
-"""A recogniser that keeps its networks' outputs on disk, so that a picture or a crop is encoded only once."""
+"""A recogniser that keeps its slow networks' outputs on disk, so that a picture or a crop is encoded only once."""
 
 import hashlib
 import threading
@@ -20,7 +20,7 @@ def remembering(checkpoint: Checkpoint, folder: Path) -> Recognizer:
     recognizer = Recognizer(checkpoint)
     pipeline, own = recognizer.pooling, networks_folder(checkpoint, folder)
     assert isinstance(pipeline, RegionPipeline)
-    names = "search", "both", "verifier", "segmenter"
+    names = "verifier", "segmenter"  # The backbone is quicker than the disk.
     cached: dict[str, Any] = {name: _cached(getattr(pipeline.networks, name), own / name) for name in names}
     pipeline.networks = replace(pipeline.networks, **cached)
     return recognizer

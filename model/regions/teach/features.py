@@ -1,144 +1,95 @@
 """One object's features, from its own examples alone."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
-from typing import cast
+from collections.abc import Callable, Sequence
 
-import cv2
 import numpy as np
 
 from model import advice
-from model.advice import Advice
-from model.box import WHOLE
-from model.checkpoint import CROP_SIDE, Regions
+from model.checkpoint import Regions
 from model.cores import Spread
-from model.example import Example, Lesson
+from model.example import Example
+from model.inspection import Inspection
 from model.media import jpeg
-from model.media.edges import keep_clips
-from model.picture import Floats, Picture, resize, shrink
 from model.pooling import Taught
-from model.regions.crops import CROP_CELLS, coverage, crop, framing, pooling
 from model.regions.networks import Networks
-from model.regions.teach.augment import at_several_sizes, on_ground
+from model.regions.teach.inspect import likeness
+from model.regions.teach.label import read_label
 from model.regions.teach.outline import box_of
-from model.regions.teach.saliency import View
+from model.regions.teach.rehearse import rehearse
 from model.regions.teach.segment import segment
-from model.regions.verify.colour import palette
-from model.regions.verify.keypoints import Keypoints, Print
-from model.shot import recording_advice
+from model.regions.teach.study import Study, study
+from model.regions.teach.views import views_of
 from model.similarity import unit
 from model.tensors import Tensors
-from model.tuning import Teaching
 
 
-@dataclass(frozen=True)
-class Study:
-    """What one view shows of the object."""
+def teach(
+    inspections: Sequence[Inspection],
+    read: Callable[[int], Example],
+    nets: Networks,
+    tuning: Regions,
+    edge_filter: bool,
+    spread: Spread,
+) -> Taught:
+    """A few examples are studied together, so the work is bounded. The rest add the features of their inspections."""
+    settings = tuning.teaching
+    studied = _most_varied(inspections, settings.studied_examples)
+    if inspections[0].work:
+        views, masks, standing_out = inspections[0].work
+    else:
+        views = views_of([read(number) for number in studied], settings.views, edge_filter)
+        masks, standing_out = segment(views, nets, tuning, spread)
+    boxes = {number: box_of(mask) for number, mask in zip(studied, masks, strict=False)}
+    astray = standing_out < np.minimum(settings.astray, np.median(standing_out) / 2)
+    kept = [n for n, view in enumerate(views) if view.box or not (view.filmed and astray[n])]
+    pictures, masks = [views[n].picture for n in kept], [masks[n] for n in kept]
 
-    looks: Floats
-    """(1 + turns, look width): upright, and then by quarter turns."""
-    near: Floats
-    """(1 + turns, search width)."""
-    far: Floats | None
-    verified: Floats | None
-    palette: Floats
-    prints: list[Print]
-
-
-def teach(examples: Sequence[Example], nets: Networks, tuning: Regions, edge_filter: bool, spread: Spread) -> Taught:
-    share = -(-tuning.teaching.views // len(examples))
-    by_example = [_views(number, example, share, edge_filter) for number, example in enumerate(examples)]
-    views = [view for turn in zip_longest(*by_example) for view in turn if view]
-    masks, standing_out = segment(views, nets, tuning, spread)
-    numbers = range(len(views))
-    studies = list(spread(lambda n: _study(views[n].picture, masks[n], n, len(views), nets, tuning), numbers))
-
-    lessons = []
-    for number, example in enumerate(examples):
-        own = [place for place, view in enumerate(views) if view.example == number]
-        own_masks, contrast = [masks[place] for place in own], 1 if example.box else float(standing_out[own].max())
-        faults = recording_advice([views[place].picture for place in own])
-        lessons.append(Lesson(box_of(own_masks[0]), faults or _framing_advice(own_masks, contrast, tuning.teaching)))
+    studies = list(spread(lambda n: study(pictures[n], masks[n], n, len(kept), nets, tuning), range(len(kept))))
     tensors = _tensors(studies)
-    return Taught(tensors, lessons, 1 - float((tensors["look_views"] @ tensors["look_views"].T).min()))
+    faults = rehearse(tensors, pictures, masks, nets, tuning)
+    for name in ("look_views", "palettes"):
+        others = [one.tensors[name][:1] for number, one in enumerate(inspections) if number not in studied]
+        tensors[name] = np.concatenate([tensors[name], *others])
+    variety = 1 - float((tensors["look_views"] @ tensors["look_views"].T).min())
+    label = read_label(pictures, masks, lambda n: jpeg.decode(views[kept[n]].kept), nets.ocr, tuning.reading, spread)
+    if label is None:
+        return Taught(tensors, variety, boxes, advice=faults)
+    faults += (advice.UNREADABLE,) if label.plain and not label.legible else ()
+    return Taught(tensors | {"label": label.to_array()}, variety, boxes, label.text, faults)
 
 
-def _views(number: int, example: Example, most: int, edge_filter: bool) -> list[View]:
-    """The first is always the thumbnail."""
-    stored = example.recording.views
-    pictures = [jpeg.decode(view) for view in (stored if most > 1 else stored[:1])]
-    kept = keep_clips([[picture] for picture in pictures])[0] if edge_filter else range(len(pictures))
-    others = [index for index in kept if index]
-    spread = np.linspace(0, len(others) - 1, min(most - 1, len(others))).round().astype(int)
-    first = View(number, pictures[0], example.box, filmed=len(stored) > 1)
-    return [first, *(View(number, pictures[others[i]]) for i in spread)]
-
-
-def _study(picture: Picture, mask: Picture, number: int, count: int, nets: Networks, tuning: Regions) -> Study:
-    """Of view `number` among `count`."""
-    settings, box = tuning.teaching, box_of(mask)
-    layer = cast(Picture, cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA))
-    layer[..., 3] = mask
-    frame = framing(box, picture)
-    framed = crop(layer, frame)
-    natural, moved, inside = framed[..., :3], on_ground(framed, number), coverage(framed[..., 3].copy())
-    distant = resize(shrink(moved, settings.distant_side), CROP_SIDE, CROP_SIDE)
-    turns = (1, 2, 3) if number < settings.turned_views else ()
-    searched, looked = nets.look([distant, natural, *(np.rot90(moved, turn) for turn in turns)])
-    shares = np.array([np.rot90(inside.reshape(CROP_CELLS, -1), turn).ravel() for turn in (0, 0, *turns)])
-    looks = unit((pooling(shares)[:, None] @ looked)[:, 0])
-    looks[1] = unit(looks[0] + looks[1])
-    near = unit((shares[:, None] ** 2 @ searched)[:, 0])
-
-    far = verified = None
-    if number < settings.staged_views:
-        canvas, copies = at_several_sizes(layer[box.slices(picture.shape)], number)
-        far = unit(copies**2 @ nets.search(canvas[None]).reshape(copies.shape[1], -1)).mean(0)
-    if number < settings.verified_views:
-        verified = unit(pooling(inside) @ nets.verifier(natural[None])[0])
-    return Study(looks[1:], near[1:], far, verified, palette(natural, inside), _prints(layer, frame, count, tuning))
-
-
-def _prints(layer: Picture, frame: Floats, count: int, tuning: Regions) -> list[Print]:
-    """A book cover or a card that fills its one photo is all object, though its mask covers only a part."""
-    regions = [box_of(layer[..., 3]), WHOLE] if count <= 2 else [box_of(layer[..., 3])]
-    most, prints = min(tuning.keypoints.most, tuning.teaching.keypoints // (count * len(regions)) + 1), []
-    for region in regions:
-        found = Keypoints.detect(layer[..., :3], region.grown(0.03), most, tuning.keypoints)
-        x, y = np.minimum(found.points[:, :2].astype(int), np.array(layer.shape[1::-1]) - 1).T
-        on_object = layer[y, x, 3] > 20
-        kept = on_object | (region is WHOLE)
-        prints.append(Print(found.points[kept], found.descriptors[kept], on_object[kept], frame))
-    return prints
+def _most_varied(inspections: Sequence[Inspection], count: int) -> list[int]:
+    """In their order. They stand for the rest as well as they can, and those with the user's box go first."""
+    if len(inspections) <= count:
+        return list(range(len(inspections)))
+    cosines, marked = likeness(inspections), np.array([one.marked for one in inspections])
+    covered, chosen = np.zeros(len(cosines), np.float32), list[int]()
+    for turn in range(count):
+        gains = np.maximum(cosines, covered).mean(1) + marked * (2 * turn < count)
+        gains[chosen] = -1
+        chosen.append(int(gains.argmax()))
+        covered = np.maximum(covered, cosines[chosen[-1]])
+    return sorted(chosen)
 
 
 def _tensors(studies: Sequence[Study]) -> Tensors:
-    looks = np.array([study.looks[0] for study in studies])
-    near = unit(np.mean([study.near[0] for study in studies], 0))
-    far = unit(np.mean([study.far for study in studies if study.far is not None] or [near], 0))
-    turned = [study for study in studies if len(study.looks) > 1]
-    turned_near = unit(np.mean([study.near[1:] for study in turned] or [near[None]], (0, 1)))
-    turned_looks = np.mean([study.looks[1:] for study in turned] or [np.tile(looks.mean(0), (3, 1))], 0)
-    prints = [one for study in studies for one in study.prints]
+    looks = np.array([one.looks[0] for one in studies])
+    near = unit(np.mean([one.near[0] for one in studies], 0))
+    far = unit(np.mean([one.far for one in studies if one.far is not None] or [near], 0))
+    turned = [one for one in studies if len(one.looks) > 1]
+    turned_near = unit(np.mean([one.near[1:] for one in turned] or [near[None]], (0, 1)))
+    turned_looks = np.mean([one.looks[1:] for one in turned] or [np.tile(looks.mean(0), (3, 1))], 0)
+    prints = [each for one in studies for each in one.prints]
     return {
         "search": np.array([(far + near) / 2, turned_near]),
         "looks": unit(np.vstack([looks.mean(0), turned_looks])),
         "look_views": looks,
-        "verifier_views": np.array([study.verified for study in studies if study.verified is not None]),
-        "palettes": np.array([study.palette for study in studies], np.float16),
+        "verifier_views": np.array([one.verified for one in studies if one.verified is not None]),
+        "palettes": np.array([one.palette for one in studies], np.float16),
         "print_sizes": np.array([len(one.points) for one in prints]),
         "print_frames": np.array([one.frame for one in prints]),
+        "print_views": np.array([one.view for one in prints]),
         "points": np.concatenate([one.points for one in prints]),
         "descriptors": np.concatenate([one.descriptors for one in prints]),
         "on_object": np.concatenate([one.on_object for one in prints]),
     }
-
-
-def _framing_advice(masks: Sequence[Picture], standing_out: float, tuning: Teaching) -> tuple[Advice, ...]:
-    if standing_out < tuning.stands_out:
-        return (advice.NOTHING_FOUND,)
-    if np.median([max(cv2.boundingRect(mask)[2:]) / max(mask.shape) for mask in masks]) < tuning.small:
-        return (advice.TOO_SMALL,)
-    touching = [max(np.mean(edge > 127) for edge in (mask[0], mask[-1], mask[:, 0], mask[:, -1])) for mask in masks]
-    return (advice.CUT_OFF,) if np.median(touching) > tuning.cut_off else ()

@@ -34,6 +34,8 @@ class View:
     filmed: bool = True
     moving: Floats | None = None
     """(patches,): its `motion`."""
+    kept: bytes = b""
+    """The JPEG that `picture` is a smaller copy of."""
 
 
 def motion(patches: Floats, tuning: Saliency) -> Floats | None:

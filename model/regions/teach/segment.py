@@ -39,7 +39,8 @@ def segment(
         if (moving := motion(patches[own], tuning.saliency)) is not None:
             for number, one in zip(own, moving, strict=True):
                 parts[number] = replace(views[number], moving=one)
-    found, standing_out = find(range(len(views)))
+    found, contrast = find(range(len(views)))
+    standing_out = np.array([_standing_out(*view) for view in zip(contrast, found, patches[..., -1], strict=True)])
     if small := [number for number, mask in enumerate(found) if box_of(mask).side < tuning.saliency.zoom_under]:
         for number in small:
             regions[number] = _surroundings(views[number].box or box_of(found[number]), views[number].picture)
@@ -52,6 +53,18 @@ def segment(
         place = region.slices(mask.shape)
         mask[place] = cv2.resize(part, mask[place].shape[::-1])
     return masks, standing_out
+
+
+def _standing_out(contrast: float, mask: Picture, attention: Floats) -> float:
+    """A thing differs from its ground, has an outline of its own, and gets at least its share of the attention.
+
+    A knee or a table's corner runs out of the picture, and a stain on the floor is ignored.
+    """
+    inside = mask > 127
+    outline = inside & ~cv2.erode(inside.view(np.uint8), np.ones((3, 3)), borderValue=0).view(bool)
+    enclosed = np.count_nonzero(outline[1:-1, 1:-1]) / np.count_nonzero(outline)
+    shares = cv2.resize(mask, (GRID, GRID), interpolation=cv2.INTER_AREA).ravel() + 1e-6
+    return float(contrast * enclosed * min(1, np.average(attention, weights=shares) / attention.mean()) ** 0.5)
 
 
 def _surroundings(box: Box, picture: Picture) -> Box:

@@ -1,6 +1,7 @@
-"""A check: the verifier and keypoints see what a look saw, in the full picture. It costs as much as twenty looks."""
+"""A check: the verifier, keypoints and reading see what a look saw, in the full picture. It costs twenty looks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,13 +13,20 @@ from model.regions.prototypes import RegionPrototypes
 from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
 from model.regions.verify.keypoints import Keypoints, Match, match
 from model.regions.verify.look import Look, look_through
+from model.regions.verify.read import read
 from model.shot import Shot
 from model.similarity import unit
 
 
+@dataclass(frozen=True)
+class Check:
+    evidence: Evidence
+    text: tuple[str, ...] = ()
+
+
 def check(
     looks: Sequence[Look], shot: Shot, prototypes: RegionPrototypes, nets: Networks, tuning: Regions, most: int
-) -> list[Evidence]:
+) -> list[Check]:
     """All kinds of evidence for each look. `most` is the budget of taught keypoints to match."""
     matches = [_match_prints(look, shot, prototypes, tuning, most) for look in looks]
     looks = [_aligned(*pair, shot, prototypes, nets, tuning) for pair in zip(looks, matches, strict=True)]
@@ -32,7 +40,8 @@ def check(
         for index, one in found.items():
             evidence[index, COLUMN["print"]] = np.log(one.inliers / tuning.keypoints.fewest_inliers)
             evidence[index, COLUMN["share"]] = one.share
-        results.append(look.evidence + evidence)
+        from_label, text = read(look, found, shot, prototypes.labels, nets.ocr, tuning.reading)
+        results.append(Check(look.evidence + evidence + from_label, text))
     return results
 
 

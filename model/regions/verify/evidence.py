@@ -13,19 +13,27 @@ FROM_LOOK = {
     "size": "the log of its size in pixels: 0 for a thing that shows all its detail, and less for a smaller one",
     "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
     "writing": "how much the object looks like plain writing, which only keypoints can tell apart",
+    "printed": "for an object that has a label, how near the thing is: from near, its print should match",
 }
 FROM_CHECK = {
     "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",
     "verifier_whitened": "the same cosine, once what the user's objects share is damped",
     "print": "the log of the number of keypoints that match",
     "share": "of the keypoints on the thing, those that match",
+    "words": "of the letters of the object's prominent words, those that were read in their places",
+    "strange": "of the letters that were read on the thing, those in words that the object doesn't have",
 }
+RULES = {
+    "must_read": "1 if the object can't be present until its label has been read",
+    "label": "1 if what was read confirms the object, and -1 if it rules it out",
+}
+"""These are not weighed. They overrule the odds."""
 FROM_RIVALS = {
     "rival_cosine": "by how much the best other object's `cosine` for the same thing is over a floor",
     "rival_verifier": "the same for `verifier_whitened`",
     "rival_print": "the same for `print`: two objects that match one thing share their artwork",
 }
-KINDS = FROM_LOOK | FROM_CHECK | FROM_RIVALS
+KINDS = FROM_LOOK | FROM_CHECK | FROM_RIVALS | RULES
 
 Evidence = NDArray[np.float32]
 """(..., objects, kinds). A look leaves the kinds that it doesn't give at 0."""

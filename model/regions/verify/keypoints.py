@@ -55,6 +55,7 @@ class Print:
     on_object: NDArray[np.bool_]
     frame: Floats
     """The view's `framing` of the object."""
+    view: int
 
 
 @dataclass(frozen=True)
@@ -65,20 +66,25 @@ class Match:
     """Of the picture's keypoints where the object would be."""
     frame: Floats
     """The best view's framing, carried into the picture: a crop by it looks like that view."""
+    affine: Floats
+    """From that view's pixels to the picture's."""
+    view: int
 
 
 def match(prints: Sequence[Print], seen: Keypoints, settings: tuning.Keypoints) -> Match | None:
     if len(seen.points) < settings.fewest_inliers:
         return None
     descriptors = seen.descriptors.T.astype(np.float32) / 512**2
-    fits = [fit for view in prints if (fit := _fit(view, seen, descriptors, settings))]
+    fits = [(*fit, view) for view in prints if (fit := _fit(view, seen, descriptors, settings))]
     if not fits:
         return None
-    _, frame = max(fits, key=lambda fit: len(fit[0]))
-    explained = len(np.unique(np.concatenate([inliers for inliers, _ in fits])))
+    _, affine, best = max(fits, key=lambda fit: len(fit[0]))
+    frame = (affine @ np.vstack([best.frame, (0, 0, 1)])).astype(np.float32)
+    explained = len(np.unique(np.concatenate([inliers for inliers, _, _ in fits])))
     in_crop = np.linalg.solve(frame[:, :2], (seen.points[:, :2] - frame[:, 2]).T)
     covered = int(np.count_nonzero(np.abs(in_crop - 0.5).max(0) < 0.5 / MARGIN))
-    return Match(explained, explained / (max(covered, explained) + 2 * settings.fewest_inliers), frame)
+    share = explained / (max(covered, explained) + 2 * settings.fewest_inliers)
+    return Match(explained, share, frame, affine, best.view)
 
 
 def _fit(
@@ -106,8 +112,7 @@ def _fit(
     kept = (inliers[:, 0] > 0) & (np.linalg.norm(tint - cast, axis=1) < settings.same_colour)
     on_object, around = found[kept & view.on_object[taught]], found[kept & ~view.on_object[taught]]
     counted = np.concatenate([on_object, around[: settings.surroundings * len(on_object)]])
-    frame = affine @ np.vstack([view.frame, (0, 0, 1)])
-    return (counted, frame.astype(np.float32)) if len(counted) >= fewest else None
+    return (counted, affine.astype(np.float32)) if len(counted) >= fewest else None
 
 
 def _pairs(similarity: Floats, points: Floats, settings: tuning.Keypoints) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -77,18 +77,21 @@ def look_through(
         features = unit(pooling(insides) @ cells)
         rank = int(((prototypes.looks[shortlist] @ features[..., None])[..., 0] - penalty).max(1).argmax())
 
-        feature, box = features[rank], uncrop(heat.box(rank, settings.box_level), frame, size)
+        feature, box = features[rank], uncrop(heat.box(rank, settings.box_level, tuning.search), frame, size)
         cosines = prototypes.looks @ feature - penalty
         whitened = (prototypes.whitened_looks @ prototypes.look_whitening(feature) - penalty).max(1)
+        side = (box.area * np.prod(size)) ** 0.5
         evidence = evidence_of(
             len(prototypes),
             cosine=cosines.max(1),
             whitened=whitened,
             nearest=np.maximum(prototypes.look_views.nearest(feature), cosines.max(1)),
             colour=prototypes.palettes.nearest(palette(pixels, insides[rank])),
-            size=np.clip(np.log((box.area * np.prod(size)) ** 0.5 / sharp), np.log(coarse / sharp), 0),
+            size=np.clip(np.log(side / sharp), np.log(coarse / sharp), 0),
             blur=np.interp(shot.focus, settings.focus, (1, 0)),
             writing=prototypes.writing,
+            printed=prototypes.labels.printed * np.interp(side, tuning.reading.near, (0, 1)),
+            must_read=prototypes.labels.must_read,
         )
         leader = int((cosines.max(1) + whitened).argmax())
         relative, turns = frame / np.array(size)[:, None], int(cosines[leader].argmax())

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from model.checkpoint import Regions
 from model.regions.track import Track, on_one_thing
+from model.regions.verify.evidence import COLUMN
 from model.tuning import Budget
 
 
@@ -34,7 +35,10 @@ def to_look_closer(looked: Sequence[Track], now: int, count: int, tuning: Region
 def to_check(
     tracks: Sequence[Track], sure: NDArray[np.bool_], now: int, budget: Budget, find: int | None, tuning: Regions
 ) -> list[Track]:
-    """Of the promising tracks that were looked at in this picture: new ones, then those in doubt, then the rest."""
+    """Of the promising tracks that were looked at in this picture: new ones, then those in doubt, then the rest.
+
+    A thing that must be read is read again and again, since nothing else would show that its twin has taken its place.
+    """
     settings = tuning.verification
     highest = max((track.merit for track in tracks), default=0)
     least = np.clip(highest, settings.worth_a_check - budget.benefit_of_doubt, settings.worth_a_check)
@@ -49,7 +53,9 @@ def to_check(
         when, merit = track.checked
         if not is_sure and track.merit > merit + settings.better_look:
             return 2
-        return int(now - when >= settings.check_again)
+        assert track.look
+        must_read = bool(track.look.evidence[track.leader, COLUMN["must_read"]])
+        return int(must_read or now - when >= settings.check_again)
 
     needs = {track: level for track, is_sure in zip(tracks, sure, strict=True) if (level := need(track, is_sure))}
     return sorted(needs, key=lambda track: (needs[track], _rank(track, find)), reverse=True)

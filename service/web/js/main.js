@@ -24,9 +24,9 @@ async function signIn({ token, user }) {
   Object.assign(session, { token, user: me.user ?? user, operator: me.operator });
 }
 
-/** An address is `#view` or `#view/id-of-a-thing`. */
+/** An address is `#view`, `#view/id-of-a-thing` or `#view/id-of-a-thing/mode`. */
 async function show({ focus = true } = {}) {
-  const [wanted, thingId] = location.hash.slice(1).split("/");
+  const [wanted, thingId, mode] = location.hash.slice(1).split("/");
   const name = !session.token ? "sign-in" : VIEWS.has(wanted) ? wanted : "look";
   shown?.leave?.();
   shown = VIEWS.get(name);
@@ -42,7 +42,7 @@ async function show({ focus = true } = {}) {
   document.title = `${$(`view-${name}`).querySelector("h1").textContent} – Whatsit`;
   if (focus) focusHeading();
   scrollTo(0, 0);
-  await shown?.enter(thingId).catch((error) => complain(explain(error)));
+  await shown?.enter(thingId, mode).catch((error) => complain(explain(error)));
 }
 
 async function follow(options) {

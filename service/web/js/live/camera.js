@@ -35,7 +35,7 @@ export class Camera {
     if (!navigator.mediaDevices) throw new Problem(INSECURE);
     const which = preferences.camera ? { deviceId: preferences.camera } : { facingMode: "environment" };
     try {
-      this.stream = await navigator.mediaDevices.getUserMedia({ video: { ...which, width: 1280, height: 720 } });
+      this.stream = await navigator.mediaDevices.getUserMedia({ video: { ...which, width: 1920, height: 1080 } });
     } catch (error) {
       throw new Problem(REASONS[error.name] ?? `The camera didn't start (${error.message}). Try again.`);
     }
@@ -60,9 +60,9 @@ export class Camera {
   }
 
   /** The current frame as a JPEG, never mirrored. */
-  grab() {
+  grab(longestSide = FRAME_SIDE) {
     const { videoWidth, videoHeight } = this.#video;
-    const scale = Math.min(1, FRAME_SIDE / Math.max(videoWidth, videoHeight));
+    const scale = Math.min(1, longestSide / Math.max(videoWidth, videoHeight));
     const canvas = Object.assign(this.#canvas, { width: videoWidth * scale, height: videoHeight * scale });
     canvas.getContext("2d").drawImage(this.#video, 0, 0, canvas.width, canvas.height);
     return new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.85));

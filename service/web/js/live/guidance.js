@@ -5,7 +5,7 @@ const STICKY = 0.03; // A word holds this far past its boundary, so that a tremb
 const CLOSE = 0.55; // A box this long, as a fraction of the frame, is within reach.
 const SETTLE_MS = 250; // A new place must last this long to be worth saying.
 const GAP_MS = 1200; // The least time between phrases.
-const LETTER_MS = 60; // A long name gets longer, or the next phrase would cut off the place that follows it.
+export const LETTER_MS = 60; // A long name gets longer, or the next phrase would cut off the place that follows it.
 const LOST_MS = 1000; // A thing is gone once it has been missing this long.
 const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble is worth saying.
 
@@ -58,6 +58,12 @@ export function describe(answer, target) {
   const seen = sightings(answer, target);
   if (seen.length) return seen.map((one) => phrase(one, place(one.box))).join(". ");
   return adviceOf(answer) ?? (target ? `${target.name}, not in view` : NOTHING);
+}
+
+/** What was read from a picture. */
+export function readAloud({ text, codes, advice: [first] }) {
+  if (!text.length) return first?.message ?? (codes.length ? "Only a barcode is in view" : "No print in view");
+  return [...text, first?.message].filter(Boolean).join(". ");
 }
 
 /** Decides when a stream's answers are worth a word. Make a new one when the target or the camera changes. */

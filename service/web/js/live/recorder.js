@@ -1,35 +1,62 @@
 // Records a teaching video, and talks the user through it.
 
 import { Problem } from "../api.js";
+import { flipped } from "../parts/boxes.js";
+import { Coaching } from "./coaching.js";
 import { beep } from "./sounds.js";
+import { Stream } from "./stream.js";
 
-const LEAD_IN_SECONDS = 2; // Time to aim, and for the camera to set its exposure.
-const SECONDS = 8;
-const PROMPTS = { 0: "Recording. Move slowly around it", 4: "Halfway. Show another side" };
+const LONGEST_MS = 29_000;
+const AIMING_MS = 12_000; // By then it records whatever the guidance says, which can be wrong or out of reach.
+const FRAME_MS = 250;
+const GUIDE_SIDE = 480;
 
 /**
- * Resolves to the video, or to null if `signal` stopped it before it began. `prompt(words)` and `onProgress(fraction)`
- * are called as it goes.
+ * Resolves to the video, or to null if `signal` stopped it before it began. It begins at the first good frame, and ends
+ * when enough has been seen. `prompt(words)` and `onProgress(fraction)` are called as it goes.
  */
-export async function record(stream, signal, { prompt, onProgress }) {
+export async function record(camera, signal, { prompt, onProgress }) {
   if (!window.MediaRecorder) throw new Problem("This browser can't record. Choose a video or photos instead.");
-  const stopped = new Promise((resolve) => signal.addEventListener("abort", resolve));
-  const wait = (seconds) => Promise.race([stopped, new Promise((resolve) => setTimeout(resolve, seconds * 1000))]);
-
-  prompt("Point the camera at it");
-  onProgress(0);
-  await wait(LEAD_IN_SECONDS);
-  if (signal.aborted) return null;
-
-  const recorder = new MediaRecorder(stream, { videoBitsPerSecond: 4_000_000 });
+  const recorder = new MediaRecorder(camera.stream, { videoBitsPerSecond: 6_000_000 });
   const recorded = new Promise((resolve) => (recorder.ondataavailable = ({ data }) => resolve(data)));
-  recorder.start();
-  for (let second = 0; second < SECONDS && !signal.aborted; second++) {
-    if (PROMPTS[second]) prompt(PROMPTS[second]);
-    beep({ pitch: 440 + 40 * second });
-    await wait(1);
-    onProgress((second + 1) / SECONDS);
-  }
+  const coaching = new Coaching();
+  let begun = false;
+  let trouble, finish;
+  const finished = new Promise((resolve) => (finish = resolve));
+  const begin = () => {
+    if (!begun) recorder.start();
+    begun = true;
+  };
+
+  prompt("Hold it in front of the camera");
+  onProgress(0);
+  const stream = new Stream({
+    route: "guide",
+    frameMs: FRAME_MS,
+    grab: () => camera.grab(GUIDE_SIDE),
+    onReady() {},
+    onAnswer(guidance) {
+      const box = camera.mirrored ? flipped(guidance.box) : guidance.box;
+      const { words, good, progress } = coaching.hear({ ...guidance, box }, performance.now());
+      trouble = null;
+      if (good) {
+        begin();
+        beep({ pitch: 440 * 2 ** progress, seconds: 0.04 });
+      }
+      if (words) prompt(words);
+      onProgress(progress);
+      if (progress >= 1) finish("That's enough");
+    },
+    onTrouble(words) {
+      if (words !== trouble) prompt((trouble = words));
+    },
+  });
+  const timers = [setTimeout(begin, AIMING_MS), setTimeout(finish, LONGEST_MS, "Time is up")];
+  signal.addEventListener("abort", () => finish(begun ? "Stopped" : "Stopped. Nothing was recorded"));
+  prompt(await finished);
+  timers.forEach(clearTimeout);
+  stream.close();
+  if (!begun) return null;
   recorder.stop();
   beep({ pitch: 880, seconds: 0.3 });
   const video = await recorded;

@@ -1,4 +1,4 @@
-// The recognition stream. It sends one frame at a time, so answers never lag, and it reconnects by itself.
+// A stream of frames to the service. It sends one frame at a time, so answers never lag, and it reconnects by itself.
 
 import { mine, SIGNED_OUT } from "../api.js";
 import { session, signOut } from "../session.js";
@@ -16,9 +16,12 @@ export class Stream {
   #sent;
   #options;
 
-  /** `onAnswer(answer, picture)`, `onTrouble(words)` whenever answers stop, and `onReady()` on each connection. */
+  /**
+   * `onAnswer(answer, picture)`, `onTrouble(words)` whenever answers stop, and `onReady()` on each connection. `route` is
+   * `stream` or `guide`, and `frameMs` the least time between frames.
+   */
   constructor(options) {
-    this.#options = options;
+    this.#options = { route: "stream", frameMs: FRAME_MS, find: null, ...options };
     this.#connect();
   }
 
@@ -30,7 +33,7 @@ export class Stream {
   }
 
   #connect() {
-    const address = new URL(mine("stream"), document.baseURI);
+    const address = new URL(mine(this.#options.route), document.baseURI);
     address.protocol = address.protocol.replace("http", "ws");
     const socket = (this.#socket = new WebSocket(address));
     socket.onopen = () => socket.send(JSON.stringify({ type: "auth", token: session.token }));
@@ -51,8 +54,8 @@ export class Stream {
       this.#send();
     } else if (this.#sent && Number.isInteger(message.frame)) {
       this.#failures = 0;
-      this.#after(this.#sent.at + FRAME_MS - performance.now(), () => this.#send());
-      if (message.type === "answer") this.#options.onAnswer(message, this.#sent.picture);
+      this.#after(this.#sent.at + this.#options.frameMs - performance.now(), () => this.#send());
+      if (message.type !== "error") this.#options.onAnswer(message, this.#sent.picture);
       else this.#options.onTrouble(message.detail);
     }
   }

@@ -14,9 +14,10 @@ export function placeBox(outline, { x, y, width, height }) {
   return outline;
 }
 
+export const flipped = (box) => box && { ...box, x: 1 - box.x - box.width };
+
 /** The answer as it looks in a mirror. */
 export function mirror(answer) {
-  const flipped = (box) => box && { ...box, x: 1 - box.x - box.width };
   return { ...answer, candidates: answer.candidates.map((one) => ({ ...one, box: flipped(one.box) })) };
 }
 

@@ -4,13 +4,17 @@ import { call, form, listThings, mine, Problem } from "../api.js";
 import { $, element, showBlob, takeFiles } from "../dom.js";
 import { complain, explain, handler, say } from "../feedback.js";
 import { Camera, listCameras } from "../live/camera.js";
-import { beepFor, describe, Guide, sightings } from "../live/guidance.js";
+import { beepFor, describe, Guide, LETTER_MS, readAloud, sightings } from "../live/guidance.js";
 import { Beeper, unlockSound } from "../live/sounds.js";
 import { Stream } from "../live/stream.js";
 import { drawBoxes, fitPicture, mirror, percent } from "../parts/boxes.js";
 import { correct } from "../parts/correction.js";
 import { preferences } from "../session.js";
 
+const READ_SIDE = 1920;
+const READ_MS = 3000; // Time to take in a label, and to ask for it again.
+const PUTTING_DOWN_MS = 6000;
+const TRIAL_MS = 25_000;
 const LIST_MS = 500; // The list is for reading, so it changes less often than the boxes.
 
 const beeper = new Beeper();
@@ -21,6 +25,8 @@ let latest = null; // The last answer, and the picture that it was about.
 let listedAt = 0;
 let startOnReturn = false;
 let catchingUp = false;
+let quietUntil = 0; // Guidance waits while something longer is being said.
+let trialEnds = null; // While a thing that was just taught is being tried.
 
 const target = () => things.find(({ id }) => id === $("target").value) ?? null;
 
@@ -50,12 +56,25 @@ function draw(answer, picture) {
 
 function forget() {
   latest = null;
+  quietUntil = 0;
   beeper.stop();
   drawBoxes($("look-boxes"), []);
   list([]);
 }
 
+function trialOutcome(answer, sought, now) {
+  const found = sightings(answer, sought).some(({ present }) => present);
+  if (trialEnds === null || (!found && now < trialEnds)) return null;
+  const words = found
+    ? `That worked. ${describe(answer, sought)}`
+    : `${sought.name} was not found. Add a recording of it as it lies now`;
+  trialEnds = null;
+  quietUntil = now + LETTER_MS * words.length;
+  return words;
+}
+
 function connect() {
+  trialEnds = null;
   const sought = target();
   let guide, trouble;
   stream?.close();
@@ -70,9 +89,10 @@ function connect() {
       const now = performance.now();
       if (trouble) [trouble, guide] = [null, new Guide(sought)];
       const [seen] = draw(answer, picture);
-      if (sought && seen) beeper.set(beepFor(seen.box, seen.present));
+      const quiet = now < quietUntil;
+      if (sought && seen && !quiet) beeper.set(beepFor(seen.box, seen.present));
       else beeper.stop();
-      const words = guide.hear(answer, now);
+      const words = !quiet && (trialOutcome(answer, sought, now) ?? guide.hear(answer, now));
       if (words) announce(words);
       if (words || now - listedAt > LIST_MS) {
         list(answer.candidates);
@@ -154,7 +174,27 @@ $("target").onchange = () => {
   }
 };
 
-$("repeat").onclick = () => say(latest ? describe(latest.answer, target()) : $("caption").textContent);
+$("repeat").onclick = () => {
+  const current = latest && performance.now() >= quietUntil;
+  say(current ? describe(latest.answer, target()) : $("caption").textContent);
+};
+
+$("read").onclick = handler(async () => {
+  const [source, photo] = [stream, latest?.picture];
+  if (!source && !photo) return announce("Start the camera, or check a photo, and press Read it to me again");
+  const stillWanted = () => stream === source && (source || latest?.picture === photo);
+  quietUntil = Infinity;
+  announce("Reading");
+  let words;
+  try {
+    words = readAloud(await call("POST", mine("read"), form([["file", source ? await camera.grab(READ_SIDE) : photo]])));
+  } catch (error) {
+    words = explain(error);
+  }
+  if (!stillWanted()) return;
+  quietUntil = source ? performance.now() + READ_MS + (LETTER_MS * words.length) / preferences.rate : Infinity;
+  announce(words);
+});
 
 $("look-file").onchange = handler(async () => {
   const [photo] = takeFiles($("look-file"));
@@ -206,13 +246,17 @@ async function catchUp(answer, sought) {
   announce(`${sought.name} was deleted`);
 }
 
-/** With a thing's id, it starts to find that thing. */
-export async function enter(thingId) {
+/** With a thing's id, it starts to find that thing. In the mode `try`, it also says whether that worked. */
+export async function enter(thingId, mode) {
   if (thingId) history.replaceState(null, "", "#look"); // So that Back and Reload don't turn the camera on.
   await refresh(thingId);
   if (thingId && target() && !$("view-look").hidden) {
     $("look-toggle").focus();
     await start();
+    if (mode !== "try" || !stream) return;
+    announce(`Put ${target().name} down and step back. Then look for it with the camera`);
+    quietUntil = performance.now() + PUTTING_DOWN_MS;
+    trialEnds = quietUntil + TRIAL_MS;
   }
 }
 

@@ -8,7 +8,18 @@ import { record } from "../live/recorder.js";
 import { unlockSound } from "../live/sounds.js";
 import { ask } from "../parts/dialog.js";
 import { droppedFiles } from "../parts/dropped.js";
-import { adviceList, badge, exampleList, findButton, verdict } from "../parts/lesson.js";
+import {
+  adviceList,
+  badge,
+  exampleList,
+  exampleRoute,
+  findButton,
+  isLearnt,
+  labelNote,
+  labelWords,
+  useButton,
+  verdict,
+} from "../parts/lesson.js";
 import { marker } from "../parts/marker.js";
 import { session } from "../session.js";
 
@@ -61,11 +72,16 @@ function add(files) {
   notify(`${counted(takes.length, "example")} ready to teach.`);
 }
 
-function showResult(thing, added) {
-  const heading = element("h2", { tabIndex: -1, "aria-describedby": "taught-summary" }, `Learnt ${thing.name}`);
-  const examples = thing.examples.slice(-added);
+/** Shows what was learnt from the examples with these ids. */
+function showResult(thing, ids) {
+  things = [...things.filter(({ id }) => id !== thing.id), thing];
+  const examples = thing.examples.filter(({ id }) => ids.includes(id));
+  const unused = examples.length > 0 && examples.every(({ used }) => !used);
+  const title = `${unused || !isLearnt(thing) ? "Learnt nothing new of" : "Learnt"} ${thing.name}`;
+  const heading = element("h2", { tabIndex: -1, "aria-describedby": "taught-summary" }, title);
   const advice = new Set([thing, ...examples].flatMap((part) => part.advice.map(({ message }) => message)));
-  const summary = element("p", { id: "taught-summary", hidden: true }, [`${verdict(thing)}.`, ...advice].join(" "));
+  const words = [`${verdict(thing)}.`, labelWords(thing), ...advice].filter(Boolean).join(" ");
+  const summary = element("p", { id: "taught-summary", hidden: true }, words);
   const more = () => {
     $("teach-name").value = thing.name;
     nameChanged();
@@ -74,14 +90,38 @@ function showResult(thing, added) {
   const actions = element(
     "div",
     { className: "row" },
-    findButton(thing),
+    isLearnt(thing) && findButton(thing, "Let's try it", "try"),
     rowButton("Add examples", `of ${thing.name}`, more),
   );
-  const parts = [heading, summary, badge(thing), adviceList(thing.advice), exampleList(thing, examples), actions];
-  $("taught").replaceChildren(...parts.filter(Boolean));
+  const changed = (after, outcome) => {
+    showResult(after, ids);
+    notify(outcome);
+  };
+  const controls = (example, label) => [
+    useButton(thing, example, label, changed),
+    rowButton("Discard", label, handler(() => discard(thing, example, changed))),
+  ];
+  const lesson = [badge(thing), labelNote(thing), adviceList(thing.advice), exampleList(thing, examples, controls)];
+  $("taught").replaceChildren(...[heading, summary, ...lesson, actions].filter(Boolean));
   $("taught").hidden = false;
   heading.focus({ preventScroll: true });
   $("taught").scrollIntoView({ block: "nearest" });
+}
+
+/** A thing goes with its only example. Its name is left in the form, for another try. */
+async function discard(thing, example, changed) {
+  const route = mine("objects", thing.id);
+  if (thing.examples.length > 1) {
+    await call("DELETE", exampleRoute(thing, example));
+    return changed(await call("GET", route), "Discarded.");
+  }
+  await call("DELETE", route);
+  things = things.filter(({ id }) => id !== thing.id);
+  $("taught").hidden = true;
+  $("teach-name").value = thing.name;
+  nameChanged();
+  $("record").focus();
+  notify(`Discarded. Record ${thing.name} again.`);
 }
 
 $("teach").onsubmit = handler(async () => {
@@ -102,8 +142,8 @@ $("teach").onsubmit = handler(async () => {
   if ($("teach-name").value.trim() === name) $("teach-name").value = "";
   nameChanged();
   setTakes(takes.filter((take) => !sent.includes(take)));
-  if ($("view-teach").hidden) notify(`Learnt ${taught.name}. ${verdict(taught)}.`);
-  else showResult(taught, sent.length);
+  if ($("view-teach").hidden) notify(`${taught.name}: ${verdict(taught)}.`);
+  else showResult(taught, taught.examples.slice(-sent.length).map(({ id }) => id));
 });
 
 async function recordTake(signal) {
@@ -114,7 +154,7 @@ async function recordTake(signal) {
     if (!(await camera.open(leave)) || signal.aborted) return;
     $("teach-stage").scrollIntoView({ block: "nearest" });
     const onProgress = (fraction) => ($("record-progress").value = fraction);
-    const video = await record(camera.stream, signal, { prompt, onProgress });
+    const video = await record(camera, signal, { prompt, onProgress });
     if (video) add([new File([video], `Recording ${++recordings}`, { type: video.type })]);
   } finally {
     camera.close();

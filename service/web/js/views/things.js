@@ -4,19 +4,29 @@ import { call, listThings, mine } from "../api.js";
 import { $, element, focusHeading, rowButton } from "../dom.js";
 import { handler, notify } from "../feedback.js";
 import { ask } from "../parts/dialog.js";
-import { adviceList, badge, exampleList, findButton, thumbnail } from "../parts/lesson.js";
+import {
+  adviceList,
+  badge,
+  exampleList,
+  exampleRoute,
+  exampleWords,
+  findButton,
+  labelNote,
+  thumbnail,
+  useButton,
+} from "../parts/lesson.js";
 
-/** A handler that asks, changes something, redraws, and leaves the focus on the thing if it is still there. */
-function change(question, outcome, thing) {
-  return handler(async () => {
-    if (!(await ask(question))) return;
-    await enter();
-    const heading = thing && $(`thing-${thing.id}`);
-    if (heading) heading.focus();
-    else focusHeading();
-    notify(outcome);
-  });
+/** Leaves the focus on the thing if it is still there. */
+async function redraw(outcome, thing) {
+  await enter();
+  const heading = thing && $(`thing-${thing.id}`);
+  if (heading) heading.focus();
+  else focusHeading();
+  notify(outcome);
 }
+
+/** A handler that asks, changes something and redraws. */
+const change = (question, outcome, thing) => handler(async () => (await ask(question)) && redraw(outcome, thing));
 
 function removal(title, text, route) {
   return { title, text, confirm: "Delete", danger: true, action: () => call("DELETE", route) };
@@ -33,10 +43,13 @@ function thingCard(thing) {
   };
   const deleting = removal(`Delete ${thing.name}?`, "Whatsit forgets it and all of its examples.", route);
 
-  const removeExample = (example, label) => {
-    const exampleRoute = mine("objects", thing.id, "examples", example.id);
-    const question = removal(`Delete ${label}?`, "Whatsit learns the thing again from the others.", exampleRoute);
-    return thing.examples.length > 1 && rowButton("Delete", label, change(question, "Example deleted.", thing));
+  const controls = (example, label) => {
+    const text = `${exampleWords(example)} Whatsit learns the thing again from the others.`;
+    const question = removal(`Delete ${label}?`, text, exampleRoute(thing, example));
+    return [
+      useButton(thing, example, label, (_, outcome) => redraw(outcome, thing)),
+      thing.examples.length > 1 && rowButton("Delete", label, change(question, "Example deleted.", thing)),
+    ];
   };
 
   return element(
@@ -56,8 +69,9 @@ function thingCard(thing) {
       rowButton("Rename", thing.name, change(renaming, "Renamed.", thing)),
       rowButton("Delete", thing.name, change(deleting, `Deleted ${thing.name}.`), "danger"),
     ),
+    labelNote(thing),
     adviceList(thing.advice),
-    exampleList(thing, thing.examples, removeExample),
+    exampleList(thing, thing.examples, controls),
   );
 }
 

@@ -1,0 +1,82 @@
+"""Reading what is printed on the object in its teaching views, and not what is around it."""
+
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+
+from model.cores import Spread
+from model.picture import Picture, resize
+from model.regions.teach.outline import box_of
+from model.runtime.ocr import DETECTOR_SIDE
+from model.text.barcodes import read_codes
+from model.text.label import Face, Label
+from model.text.line import Code, Line, Strip, block
+from model.text.ocr import Ocr
+from model.tuning import Reading
+
+EDGES_SIDE = 192
+
+
+def read_label(
+    pictures: Sequence[Picture],
+    masks: Sequence[Picture],
+    in_full: Callable[[int], Picture],
+    ocr: Ocr,
+    tuning: Reading,
+    spread: Spread,
+) -> Label | None:
+    """`in_full` decodes a view at the size at which it was kept. Only an object that shows print needs that."""
+    parts = [picture[box_of(mask).slices(mask.shape)] for picture, mask in zip(pictures, masks, strict=True)]
+    fours = [parts[start : start + 4] for start in range(0, len(parts), 4)]
+    if not any(list(spread(lambda some: _shows_print(some, ocr, tuning), fours))):
+        return None
+    read = list(spread(lambda number: _read_view(in_full(number), masks[number], ocr, tuning), range(len(masks))))
+    codes = {(code.kind, code.value): code for _, own in read for code in own}
+    label = Label([face for face, _ in read], list(codes.values()), tuning)
+    return label if label.codes or label.plain or sum(len(word.text) for word in label.key) >= 3 else None
+
+
+def _shows_print(parts: Sequence[Picture], ocr: Ocr, tuning: Reading) -> bool:
+    """Up to four views side by side, in one pass of the detector."""
+    across, down = -(-len(parts) // 2), min(len(parts), 2)
+    tiles = [
+        resize(parts[n % len(parts)], DETECTOR_SIDE // across, DETECTOR_SIDE // down) for n in range(across * down)
+    ]
+    sheet = np.vstack([np.hstack(tiles[row * across : (row + 1) * across]) for row in range(down)])
+    return any(strip.height < tuning.tallest * DETECTOR_SIDE / down for strip in ocr.detect(sheet))
+
+
+def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tuple[Face, list[Code]]:
+    """Places are given in the mask's pixels, as the keypoints' are."""
+    factor, box = picture.shape[1] / mask.shape[1], box_of(mask)
+    hull = cv2.convexHull(np.argwhere(mask[::4, ::4] >= mask[::4, ::4].max() / 2)[:, ::-1].astype(np.float32) * 4)
+
+    def on_object(place: complex) -> bool:
+        return cv2.pointPolygonTest(hull, (place.real / factor, place.imag / factor), False) >= 0
+
+    region, scale = box.grown(tuning.margin), max(cv2.contourArea(hull), 1) ** 0.5
+    strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale * factor]
+    strips = block(strips, [strip for strip in strips if on_object(strip.centre)])
+    lines = [line.scaled(1 / factor) for line in ocr.read(picture, strips[: tuning.taught_lines])]
+    print_areas = [strip.scaled(1 / factor) for strip in strips]
+    plain = _is_plain(resize(picture, *mask.shape[::-1]), mask, print_areas, lines, tuning)
+    return Face(lines, Strip.around(hull[:, 0] @ (1, 1j), print_areas), plain), [
+        code for code in read_codes(picture, region) if on_object(code.centre)
+    ]
+
+
+def _is_plain(picture: Picture, mask: Picture, strips: Sequence[Strip], lines: Sequence[Line], tuning: Reading) -> bool:
+    """Whether the object has a good deal of print, and few edges apart from it."""
+    if sum(abs(line.strip.along) / line.strip.height for line in lines if line.is_long) < tuning.least_print:
+        return False
+    printed = np.zeros_like(mask)
+    for strip in strips:
+        cv2.fillConvexPoly(printed, np.column_stack([strip.corners.real, strip.corners.imag]).astype(np.int32), 255)
+    place, size = box_of(np.maximum(mask, printed)).slices(mask.shape), (EDGES_SIDE, EDGES_SIDE)
+    edges = cv2.Canny(cv2.GaussianBlur(resize(picture[place], *size), (0, 0), 0.8), 40, 90) > 0
+    inside = cv2.erode(resize(mask[place], *size), np.ones((13, 13)), borderValue=0) > 127
+    in_print = resize(printed[place], *size) > 0
+    printed_share = np.count_nonzero(edges & in_print) / (np.count_nonzero(inside | in_print) + 1)
+    artwork = np.count_nonzero(edges & inside & ~in_print) / (np.count_nonzero(inside & ~in_print) + 1)
+    return bool(printed_share >= tuning.print_edges and artwork <= tuning.artwork_edges)

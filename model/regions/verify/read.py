@@ -1,0 +1,87 @@
+"""Reading a thing's print, and comparing it with the labels of the objects that it is like."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from model.box import WHOLE, Box
+from model.regions.crops import MARGIN, uncrop
+from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
+from model.regions.verify.keypoints import Match
+from model.regions.verify.look import Look
+from model.shot import Shot
+from model.text.barcodes import read_codes
+from model.text.compare import Agreement, compare
+from model.text.label import spoken
+from model.text.labels import Labels
+from model.text.line import Line, Strip, block
+from model.text.ocr import Ocr
+from model.text.words import words_of
+from model.tuning import Reading
+
+
+def read(
+    look: Look, matches: Mapping[int, Match], shot: Shot, labels: Labels, ocr: Ocr, tuning: Reading
+) -> tuple[Evidence, tuple[str, ...]]:
+    """It costs nothing unless the thing is like an object that has a label."""
+    cosines, evidence = look.evidence[:, COLUMN["cosine"]], evidence_of(len(look.evidence))
+    likely = (index for index in labels.by_object if cosines[index] >= min(tuning.worth_reading, cosines.max()))
+    chosen = {
+        index: labels.by_object[index] for index in sorted(likely, key=lambda i: -cosines[i])[: tuning.most_labels]
+    }
+    if not chosen:
+        return evidence, ()
+    picture, (height, width) = shot.picture, shot.picture.shape[:2]
+    box = _whole_thing(look.box, [matches[index] for index in chosen if index in matches], (width, height))
+
+    def holds(box: Box, place: complex) -> bool:
+        return box.holds_centre_of(Box(place.real / width, place.imag / height, 0, 0))
+
+    region, scale = box.grown(tuning.margin), (box.area * width * height) ** 0.5
+    strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale]
+    on_thing = block(strips, [strip for strip in strips if holds(box, strip.centre)])
+    lines = ocr.read(picture, on_thing[: tuning.lines])
+    has_codes = any(label.codes for label in chosen.values())
+    codes = [code for code in read_codes(picture, region) if holds(box, code.centre)] if has_codes else []
+
+    def compare_all() -> dict[int, Agreement]:
+        words, agreements = words_of(lines), {}
+        for index, label in chosen.items():
+            rivals = {word.text for other in chosen.values() if other is not label for word in other.key}
+            affines = {one.view: one.affine} if (one := matches.get(index)) and one.inliers >= tuning.aligning else {}
+            agreements[index] = compare(label, words, codes, rivals, affines)
+        return agreements
+
+    agreements = compare_all()
+    if skipped := _skipped(agreements.values(), lines)[: tuning.sought_lines]:
+        lines += [ocr.recognise(picture, strip) for strip in skipped]
+        agreements = compare_all()
+
+    for index, one in agreements.items():
+        said = one.share, one.strange, one.confirmed - one.contradicted
+        evidence[index, [COLUMN["words"], COLUMN["strange"], COLUMN["label"]]] = said
+    return evidence, spoken(lines, tuning)
+
+
+def _skipped(agreements: Iterable[Agreement], lines: Sequence[Line]) -> list[Strip]:
+    """Where a label says that a line should be, and the detector found none. It can miss a short one, such as a dose.
+
+    Each is lengthened at both ends, so that "2.5" is not cut down to the "5" that was expected.
+    """
+    strips: list[Strip] = []
+    for agreement in sorted(agreements, key=lambda one: -one.share):
+        for strip in agreement.wanted:
+            gaps = (strip.gap(other) for other in [*strips, *(line.strip for line in lines)])
+            if not any(gap.real < 0 and gap.imag < -strip.height / 2 for gap in gaps):
+                spare = strip.height / abs(strip.along)
+                strips.append(strip.part(-spare, 1 + spare))
+    return strips
+
+
+def _whole_thing(box: Box, matches: list[Match], size: tuple[int, int]) -> Box:
+    """A look may have settled on the artwork alone. Matching keypoints say where the rest of the thing is."""
+    if not matches:
+        return box
+    whole = uncrop(WHOLE.grown((1 / MARGIN - 1) / 2), max(matches, key=lambda one: one.inliers).frame, size)
+    corners = np.array([(one.x, one.y, one.x + one.width, one.y + one.height) for one in (box, whole)])
+    return Box.between(*corners[:, :2].min(0), *corners[:, 2:].max(0))

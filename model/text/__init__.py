@@ -1,0 +1,1 @@
+"""Reading labels: lines of print and barcodes, and whether they agree with those of a taught object."""

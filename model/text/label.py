@@ -1,0 +1,147 @@
+"""The print on a taught object."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from model.text.line import Code, Line, Strip
+from model.text.words import Word, is_slip, words_of
+from model.tuning import Reading
+
+
+@dataclass(frozen=True)
+class Face:
+    """The print in one teaching view, in that view's pixels."""
+
+    lines: Sequence[Line]
+    extent: Strip
+    """Of the object."""
+    plain: bool
+    """Whether it shows little but print."""
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return words_of(self.lines)
+
+
+_STORED = TypeAdapter(tuple[list[Face], list[Code]])
+
+
+@dataclass(frozen=True)
+class Label:
+    faces: Sequence[Face]
+    """One for each teaching view."""
+    codes: Sequence[Code]
+    tuning: Reading
+
+    def to_array(self) -> NDArray[np.uint8]:
+        return np.frombuffer(_STORED.dump_json((list(self.faces), list(self.codes))), np.uint8)
+
+    @classmethod
+    def from_array(cls, array: NDArray[np.uint8], tuning: Reading) -> Self:
+        return cls(*_STORED.validate_json(array.tobytes()), tuning)
+
+    def read_well(self, face: Face) -> list[Word]:
+        return [word for word in face.words if is_read(face.lines[word.line], self.tuning)]
+
+    def prominent(self, face: Face) -> list[Word]:
+        """The words in its large print, and the numbers and their units in its smaller print too."""
+        words, kept = self.read_well(face), []
+        largest = max([word.size for word in words if len(word.text) >= 3] or [word.size for word in words], default=0)
+        for before, word in zip([None, *words], words, strict=False):
+            is_unit = before is not None and before.is_number and before.line == word.line and len(word.text) <= 3
+            if word.size >= largest * (
+                self.tuning.prominent_number if word.is_number or is_unit else self.tuning.prominent
+            ):
+                kept.append(word)
+        return kept
+
+    @cached_property
+    def front(self) -> Face:
+        """Of the views that show the object's boldest word, the one in which most was read."""
+        boldness: dict[str, float] = defaultdict(float)
+        for face in self.faces:
+            for word in self.read_well(face):
+                boldness[word.text] += (len(word.text) - 1) * (word.size / face.extent.area**0.5) ** 3
+        if not boldness:
+            return max(self.faces, key=lambda face: sum(line.strip.area for line in face.lines) / face.extent.area)
+        headline = max(boldness, key=boldness.__getitem__)
+
+        def fullness(face: Face) -> tuple[int, float]:
+            letters = sum(len(text) for text in {word.text for word in self._key_of(face)})
+            return letters, float(np.mean([line.legibility for line in face.lines]))
+
+        return max((face for face in self.faces if _has(face, headline)), key=fullness)
+
+    @cached_property
+    def key(self) -> list[Word]:
+        """What must be read to be sure of it."""
+        return self._key_of(self.front)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(word.text for face in self.faces for word in face.words)
+
+    @cached_property
+    def large_print(self) -> frozenset[str]:
+        return frozenset(word.text for face in self.faces for word in self.prominent(face))
+
+    @cached_property
+    def text(self) -> tuple[str, ...]:
+        """The lines that hold the key, most prominent first."""
+        lines = [self.front.lines[number] for number in sorted({word.line for word in self.key})]
+        return spoken(lines, self.tuning)
+
+    @cached_property
+    def legible(self) -> bool:
+        """Not if much of the front's large print, or a number in it, could not be read."""
+        lines = [line for line in self.front.lines if line.is_long]
+        largest = max((line.strip.height for line in lines), default=0)
+        lines = [line for line in lines if line.strip.height >= self.tuning.prominent * largest]
+        unread = [line for line in lines if line.legibility < self.tuning.legible]
+        if any(character.isdigit() for line in unread for character in line.text):
+            return False
+        return sum(line.strip.area for line in unread) <= self.tuning.illegible * sum(line.strip.area for line in lines)
+
+    @property
+    def plain(self) -> bool:
+        """Whether it is mostly print on a plain design, as medicines are."""
+        return self.front.plain
+
+    def text_apart_from(self, other: "Label") -> tuple[str, ...]:
+        """The lines of `text` that have a word that the other label lacks."""
+        known = {word.text for word in other.key} | {
+            text for text in other.vocabulary if len(text) > 2 and text.isalpha()
+        }
+        own = sorted({word.line for word in self.key if word.text not in known})
+        return spoken([self.front.lines[number] for number in own], self.tuning)
+
+    def _key_of(self, face: Face) -> list[Word]:
+        """Amid artwork, a word that only one of many views shows is a misreading, or a neighbour's."""
+        words = self.prominent(face)
+        if face.plain:
+            return words
+        votes = [sum(_has(other, word.text) for other in self.faces) for word in words]
+        least = 2 if max(votes, default=0) >= 3 else 1
+        return [word for word, count in zip(words, votes, strict=True) if count >= least]
+
+
+def spoken(lines: Sequence[Line], tuning: Reading) -> tuple[str, ...]:
+    """The lines that were read well, most prominent first."""
+    good = sorted((line for line in lines if is_read(line, tuning)), key=lambda line: -line.size)
+    return tuple(dict.fromkeys(line.text.strip() for line in good))
+
+
+def is_read(line: Line, tuning: Reading) -> bool:
+    """Any round thing is read as an O, but seldom surely."""
+    return line.legibility >= (tuning.legible if len(line.text.strip()) > 2 else tuning.sure_alone)
+
+
+def _has(face: Face, text: str) -> bool:
+    return any(is_slip(text, word.text) for word in face.words)

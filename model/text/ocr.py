@@ -1,0 +1,92 @@
+"""Finding lines of print at any angle, and reading them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from rapidocr.ch_ppocr_det.utils import DBPostProcess
+
+from model.box import WHOLE, Box
+from model.picture import Picture, resize
+from model.runtime.ocr import DETECTOR_SIDE, STRIP, OcrNetworks
+from model.text.line import Line, Strip
+
+OUTLINES = DBPostProcess(thresh=0.2, box_thresh=0.4, max_candidates=300, unclip_ratio=1.6, use_dilation=True)
+"""RapidOCR's own settings, but for lower thresholds: a line that is missed costs more than one that holds nothing."""
+FINENESS = 8
+"""It rounds corners to whole numbers, so it is asked for eighths of a pixel."""
+SQUEEZE, LONGEST = 1.4, 1600
+"""A line is squeezed by up to this much to fit the recogniser's usual width, and is never given more pixels."""
+PLAIN_SIGHT = 0.95
+"""The legibility from which a line is not tried the other way up."""
+
+
+@dataclass(frozen=True)
+class Ocr:
+    networks: OcrNetworks
+
+    def detect(self, picture: Picture, region: Box = WHOLE, side: int = DETECTOR_SIDE) -> list[Strip]:
+        """Tallest first. Which end a line starts at is not known yet."""
+        rows, columns = region.slices(picture.shape)
+        part = picture[rows, columns]
+        chances = self.networks.detector(resize(part, side, side)[None])  # Stretched print is found as well.
+        scale, strips = np.array(part.shape[1::-1]) * (1, 1j) / (FINENESS * side), []
+        for outline in OUTLINES(chances, (FINENESS * side,) * 2)[0]:
+            corners = outline @ scale + complex(columns.start, rows.start)
+            along, down = sorted(corners @ [(-1, -1), (1, -1), (1, 1), (-1, 1)] / 2, key=abs, reverse=True)
+            strips.append(Strip(complex(corners.mean()), complex(along), float(abs((down / along).imag * along))))
+        return sorted(strips, key=lambda strip: -strip.height)
+
+    def read(self, picture: Picture, strips: Sequence[Strip]) -> list[Line]:
+        """In the same order.
+
+        The longest are read first, both ways up, and the rest in the direction that they turn out to have. A lone "6"
+        would otherwise be as good a "9".
+        """
+        lines: dict[Strip, Line] = {}
+        for strip in sorted(strips, key=lambda strip: -abs(strip.along)):
+            turns = (0, 2) if strip.is_long else range(4)
+            ways = sorted((strip.turned(turn) for turn in turns), key=lambda way: -_support(way, list(lines.values())))
+            best = self.recognise(picture, ways[0])
+            for way in ways[1:] if _support(ways[0], list(lines.values())) < 1 else ():
+                if best.legibility < PLAIN_SIGHT or len(best.text) < 4:
+                    best = max(best, self.recognise(picture, way), key=_worth)
+            lines[strip] = best
+        return [lines[strip] for strip in strips]
+
+    def recognise(self, picture: Picture, strip: Strip) -> Line:
+        height, usual, _ = STRIP
+        natural = max(8, round(height * abs(strip.along) / strip.height))
+        width = min(natural, usual if natural < SQUEEZE * usual else LONGEST)
+        pixels = _cut(picture, strip, width, height)
+        padded = np.pad(pixels, ((0, 0), (0, max(usual - width, -width % 8)), (0, 0)), constant_values=127)
+        chances = self.networks.recogniser(padded[None])[0]
+        best = chances.argmax(1)
+        runs = np.flatnonzero(np.diff(best, prepend=-1))  # CTC's greedy decoding: a run of steps is one character.
+        peaks, kept = np.maximum.reduceat(chances[np.arange(len(best)), best], runs), best[runs] > 0
+        middles = (runs + np.append(runs[1:], len(best))) / 2 * padded.shape[1] / len(best) / width
+        text = "".join(self.networks.characters[number] for number in best[runs][kept])
+        return Line(text, strip, *(values[kept].astype(float).round(3).tolist() for values in (peaks, middles)))
+
+
+def _worth(line: Line) -> float:
+    """Upside down, most letters are still read as some letter, but unsurely."""
+    return sum(chance**4 for chance in line.chances) * line.legibility
+
+
+def _support(way: Strip, lines: Sequence[Line]) -> float:
+    """How many well-read words' worth of lines run this way, less those that run the other way."""
+    cosines = np.cos([np.angle(line.strip.along / way.along) for line in lines])
+    return float((np.sign(cosines) * (np.abs(cosines) > 0.85)) @ [_worth(line) / 3 for line in lines])
+
+
+def _cut(picture: Picture, strip: Strip, width: int, height: int) -> Picture:
+    """Warping doesn't average, so a large line is cut out large and then shrunk."""
+    factor = int(np.clip(strip.height / height, 1, 4))
+    across, down = strip.along / (factor * width), strip.down / (factor * height)
+    origin = strip.corners[0] + (across + down - 1 - 1j) / 2
+    columns = np.array([across, down, origin])
+    flags, size = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP, (factor * width, factor * height)
+    warped = cv2.warpAffine(picture, np.array([columns.real, columns.imag]), size, None, flags, cv2.BORDER_REPLICATE)
+    return resize(np.asarray(warped, np.uint8), width, height)

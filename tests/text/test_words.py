@@ -1,0 +1,134 @@
+"""From lines to words, and comparing words with a label. No network is run."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from model.text.compare import compare
+from model.text.label import Face, Label
+from model.text.line import Code, Line, Strip
+from model.text.words import is_slip, words_of
+from model.tuning import Reading
+
+
+def line(text, row=0, size=20.0, left=0.0, chance=0.99):
+    """Set in a font whose letters are all `size` wide."""
+    length = size * len(text)
+    places = [(n + 0.5) / len(text) for n in range(len(text))]
+    return Line(text, Strip(complex(left + length / 2, 60 * row), length + 0j, 2 * size), [chance] * len(text), places)
+
+
+def lines(name="Warfarin", dose="1 mg tablets", *others):
+    return [line("Northfield", 0, 14), line(name, 1), line(dose, 2, 14), *others]
+
+
+def label(*faces, plain=True, codes=()):
+    return Label([Face(own, Strip(150 + 120j, 400 + 0j, 330), plain) for own in faces], codes, Reading())
+
+
+def verdict(taught, seen, codes=(), rivals=()):
+    agreement = compare(taught, words_of(seen), codes, rivals, {})
+    return "confirmed" if agreement.confirmed else "ruled out" if agreement.contradicted else "unsettled"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Lévothyroxine 25µg", "levothyroxine 25 μg"),
+        ("0,25 mg", "0.25 mg"),
+        ("1.25 mg/5 ml", "1.25 mg 5 ml"),
+        ("Co-codamol 30/500", "co codamol 30 500"),
+        ("Amlodipine 10/20 mg", "amlodipine 10 20 mg"),
+        ("5O0 mg", "500 mg"),
+        ("VitaminD3 10000 IU", "vitamin d 3 10000 iu"),
+        ("Lotion for lots of skin", "lotion for lots of skin"),
+        ("Hydrocortisone 0.05%", "hydrocortisone 0.05"),
+        ("Warfarin 1 mg £3.49", "warfarin 1 mg"),
+        ("Warfarin 1 mg EXP 03/2027", "warfarin 1 mg"),
+        *((text, "") for text in ("LOT A4471", "Best before: 12.03.2028", "2027-01-04", "MAR 2028", "AB123456")),
+        *((text, "") for text in ("1,99 €", "$4", "99p", "29:-", "3.49", "SALE")),
+    ],
+)
+def test_a_dose_is_kept_and_what_passes_is_not(text, words):
+    assert " ".join(word.text for word in words_of([line(text)])) == words
+
+
+@given(st.text(min_size=1, max_size=40))
+def test_any_text_gives_words_and_agrees_with_itself(text):
+    taught = Label.from_array(label([line(text)]).to_array(), Reading())
+    assert all(word.text and abs(word.strip.along) > 0 for word in taught.front.words)
+    assert verdict(taught, [line(text)]) != "ruled out"
+
+
+def test_only_a_letter_of_a_longer_word_can_slip():
+    assert is_slip("warfarin", "warfarln") and is_slip("warfarin", "warfrin")
+    assert not any(is_slip(*pair) for pair in [("1000", "1500"), ("mg", "ml"), ("感冒清热颗粒", "感冒退热颗粒")])
+
+
+@pytest.mark.parametrize(
+    ("seen", "expected"),
+    [
+        (lines(), "confirmed"),
+        (lines("Warfarln"), "confirmed"),
+        (lines("WARFARIN", "1mg tablets"), "confirmed"),
+        (lines("Warfarin", "l mg tablets"), "confirmed"),
+        (lines("Warfarin", "1 mg tablets", line("EXP 11/2028", 3), line("£2.50", 4, 30)), "confirmed"),
+        (lines("Warfarin", "1 mg tablets", line("Cornflakes", 1, 30, left=500)), "confirmed"),
+        (lines("Warfarin", "5 mg tablets"), "ruled out"),
+        (lines("Warfarin", "10 mg tablets"), "ruled out"),
+        (lines("Warfarin", "1 ml tablets"), "ruled out"),
+        (lines("Warfarin", "5 mg tablets", line("1 a day", 4, 10)), "ruled out"),
+        (lines("Ramipril"), "ruled out"),
+        (lines("Warfarin Forte"), "ruled out"),
+        ([line("Calloway", 0, 14), line("Metformin", 1)], "ruled out"),
+        (lines()[:2], "unsettled"),
+        (lines("Warf"), "unsettled"),
+        ([*lines()[:2], line("5 mg tablets", 2, 14, chance=0.6)], "unsettled"),
+        ([], "unsettled"),
+    ],
+)
+def test_what_confirms_a_medicine_and_what_rules_it_out(seen, expected):
+    assert verdict(label(lines()), seen) == expected
+
+
+@given(st.floats(0, 2 * np.pi), st.floats(0.3, 3), st.sampled_from(["1", "5"]))
+def test_the_angle_and_the_distance_change_nothing(angle, scale, dose):
+    turn = complex(scale * np.exp(1j * angle))
+    strips = [(one, one.strip) for one in lines(dose=f"{dose} mg tablets")]
+    seen = [
+        Line(o.text, Strip(s.centre * turn, s.along * turn, s.height * scale), o.chances, o.places) for o, s in strips
+    ]
+    assert verdict(label(lines()), seen) == {"1": "confirmed", "5": "ruled out"}[dose]
+
+
+def test_a_name_inside_another_is_another_name_unless_it_stands_where_glare_would_leave_it():
+    taught = label(lines("Esomeprazole"))
+    assert verdict(taught, lines("Omeprazole")) == "ruled out"
+    assert verdict(taught, lines("  omeprazole")) == "unsettled"
+    assert verdict(label(lines("Omeprazole")), lines("Esomeprazole")) == "ruled out"
+
+
+def test_a_digit_lost_in_glare_is_not_another_dose():
+    taught = label(lines(dose="500 mg tablets"))
+    assert verdict(taught, lines(dose="50  mg tablets")) == "unsettled"
+    assert verdict(taught, lines(dose="50 mg tablets")) == "ruled out"
+
+
+def test_a_slip_is_not_forgiven_if_it_spells_another_of_the_users_things():
+    assert verdict(label(lines("Pears")), lines("Peas"), rivals={"peas"}) != "confirmed"
+
+
+def test_a_side_without_the_dose_confirms_nothing():
+    taught = label(lines()[:2], lines(), [line("Keep away from children", 1, 9)])
+    assert taught.text[0] == "Warfarin" and "1 mg tablets" in taught.text
+    assert verdict(taught, lines()[:2]) == verdict(taught, [line("Keep away from children", 1, 9)]) == "unsettled"
+
+
+def test_a_products_number_settles_it_and_a_qr_code_only_rules_out():
+    own, qr = Code("product", "05012345678900", 0j), Code("QRCode", "https://maker.example", 0j)
+    taught = label(lines(), codes=[own, qr])
+    assert verdict(taught, [], [own]) == "confirmed"
+    assert verdict(taught, [], [qr]) == "unsettled"
+    assert verdict(taught, lines(), [Code("product", "05012345678917", 0j)]) == "ruled out"
+    assert verdict(taught, lines(), [Code("QRCode", "https://other.example", 0j)]) == "ruled out"
