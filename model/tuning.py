@@ -15,6 +15,14 @@ class Saliency(Section):
     smoothing_reach: float = 3.0
     smoothing_temperature: float = 0.15
     """Scores spread between patches that are this near, in patches, and this alike, in cosine."""
+    smoothing_floor: float = 0.02
+    """What is left of that between patches that are far apart."""
+    full_attention: float = 0.95
+    """The quantile of a view's attention that counts in full."""
+    border_patches: int = Field(default=5, ge=1)
+    """A patch is compared with this many of the border's, the most similar ones."""
+    box_rim: tuple[float, float] = (0.2, 0.5)
+    """The share of a user's box, on each side, that counts for less, and what it counts for."""
     least_attention: tuple[float, float] = (0.5, 0.15)
     """What a patch counts for if the class token ignores it, in a photo and in a video. More of it takes in the bowl
     with the berries. A video gets less, since it wanders over the thing's neighbours too."""
@@ -24,15 +32,31 @@ class Saliency(Section):
     moving_hand: float = 0.15
     """The same before a fixed camera, where a hand is to be expected."""
     fixed_camera: float = 0.15
-    """A camera is fixed if a third of the patches change by less than this, in 1 minus the cosine. 0 ignores motion."""
+    still_share: float = 1 / 3
+    """A camera is fixed if that share of the patches change by less than the first, in 1 minus the cosine."""
+    moving_share: float = 0.02
+    """Motion counts only if this share of the patches surely moves."""
     moving: tuple[float, float] = (0.12, 0.35)
     """The change of a patch that is surely still, and of one that surely moves."""
     still_weight: float = 0.1
     """What a still patch counts for, where others move."""
     compared_views: int = Field(default=6, ge=0)
     """How many other views vote on each view's patches."""
+    voting_rounds: int = Field(default=2, ge=0)
+    aim_power: float = 0.25
+    """How strongly each round pulls back towards the centre."""
     seeds: tuple[float, float] = (0.2, 0.55)
     """The prior under which a patch starts as ground, and over which it starts as object."""
+    border_seed: float = 0.3
+    """A patch on the border starts as ground under this prior."""
+    central_doubt: float = 0.7
+    """How much less a patch at the centre counts as ground."""
+    labelling_rounds: int = Field(default=3, ge=1)
+    smoothed_share: float = 0.4
+    reseeds: tuple[float, float] = (0.25, 0.5)
+    least_prior: float = 0.3
+    """Each round smooths its scores by the first, and seeds the next round as `seeds` did, but by those scores. An
+    object's seed weighs its prior plus the last."""
     ground_weight: float = 1.5
     ridge: float = Field(default=0.02, gt=0)
     """The two settings of the regression that tells the object's patches from the ground's."""
@@ -52,6 +76,12 @@ class Outline(Section):
     """How far from the object the ground's colours are taken, in pixels of a view that is 128 wide."""
     plain_step: int = 4
     """Neighbouring pixels that differ by fewer levels belong to one plain area."""
+    plain_ground: tuple[float, float] = (0.05, 0.4)
+    """A plain area is ground if it covers the first share of the view, and less than the second is in the mask."""
+    core: float = 0.6
+    """The depth into the mask, as a share of the greatest, from which a pixel counts fully for the object's colours."""
+    colour_odds: tuple[float, float] = (-4, 3)
+    """The limits of the log odds that a colour can give."""
 
 
 class Teaching(Section):
@@ -196,6 +226,10 @@ class Reading(Section):
     """In heights of its line: how far out of place a word still agrees, has surely moved, and surely has not."""
     other_size: float = 1.6
     """A word replaces another only if their heights are within this ratio."""
+    printed: float = 0.06
+    """The share of its front that print covers on a pack, and not on a mouse with its maker's name."""
+    kin: tuple[float, float] = (0.55, 0.7)
+    """The verifier's cosine at which two objects that share a prominent word are not at all kin, and wholly."""
     near: tuple[float, float] = (60, 130)
     """The size in pixels of a thing whose print can't be made out, and of one whose print can."""
     worth_reading: float = 0.35
@@ -252,9 +286,8 @@ class Decision(Section):
     rivalry: float = Field(default=2.0, ge=1)
     """How much the odds of another object at the same place count against one. From 1 up, only one can pass a half."""
     part_rivalry: float = Field(default=2, ge=0)
-    """The same for a thing inside the box of a larger one that has another name, and so may be only a part of it."""
-    best_checks: int = Field(default=1, ge=1)
-    possible: float = Field(default=0.1, gt=0)
+    """The odds against a thing that lies inside the box of a named one, and so may be only a part of it."""
+    possible: float = Field(default=0.12, gt=0)
     """The confidence from which an object is possible. It is present over a half."""
     placed: tuple[float, float] = (0.004, 4)
     """A correction without a box is placed where the object's odds are over the first, and the second times those of
@@ -322,7 +355,8 @@ STREAM = Budget(
 )
 
 Tests = dict[str, dict[str, float]]
-"""For each logistic test, its bias and a weight for each kind of evidence that it uses."""
+"""For each logistic test, its bias and a weight for each kind of evidence that it uses. A test that is named after
+a kind of evidence counts only as far as there is that evidence."""
 
 
 class Calibrators(Section):

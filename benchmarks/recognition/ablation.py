@@ -31,7 +31,7 @@ FALSE_ALARMS = 0.05
 EVIDENCE = {
     "Nothing": (),
     "The verifier": ("verifier_whitened", "rival_verifier"),
-    "Keypoints as evidence": ("print", "share", "rival_print", "writing"),
+    "Keypoints as evidence": ("print", "share", "rival_print"),
     "The nearest view": ("nearest",),
     "Rivals": ("rival_cosine", "rival_verifier", "rival_print"),
 }
@@ -40,6 +40,7 @@ TUNINGS: dict[str, dict[str, Any]] = {
     "FEAT": {},
     "Whitening": {"verification": {"damping": 0}},
     "Aligning a crop by its print": {"keypoints": {"aligning": 10**6}},
+    "Reading": {"reading": {"lines": 0}},
     "Closer looks": {"photo": {"closer_looks": 0}},
     "Teaching turned": {"teaching": {"turned_views": 0}},
     "Teaching at several sizes": {"teaching": {"staged_views": 0}},
@@ -71,7 +72,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
         clutter, things, siblings = (LabelledSet.read(given.data / name) for name in ("clutter", "things", "siblings"))
         flats = make_flats([read_photo(path, 640) for path in things.queries], Path(folder))
-        sets = clutter.thinned(140), flats.thinned(60), siblings
+        sets = clutter.thinned(70), flats.thinned(40), siblings.thinned(43)
 
         def run(step: str) -> dict[str, list[Case]]:
             checkpoint = Checkpoint.load("default").retuned(**TUNINGS.get(step, {}))

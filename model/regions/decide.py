@@ -30,11 +30,14 @@ class Calibrator:
         if not tests or any(weights.keys() - KINDS.keys() != {"bias"} for weights in tests.values()):
             raise CheckpointError("bad_checkpoint", "The checkpoint's calibrators don't fit this version of Whatsit.")
         self._weights = np.array([[weights.get(kind, 0) for weights in tests.values()] for kind in KINDS])
+        self._conditional = {number: COLUMN[name] for number, name in enumerate(tests) if name in COLUMN}
         self._biases = np.array([weights["bias"] for weights in tests.values()])
 
     def __call__(self, evidence: Evidence) -> Floats:
-        surprise = np.logaddexp(0, -(evidence @ self._weights + self._biases)).sum(-1)
-        return cast(Floats, 1 / np.expm1(surprise.clip(1e-12, 80)))
+        surprises = np.logaddexp(0, -(evidence @ self._weights + self._biases))
+        for number, column in self._conditional.items():
+            surprises[..., number] *= evidence[..., column]
+        return cast(Floats, 1 / np.expm1(surprises.sum(-1).clip(1e-12, 80)))
 
 
 @dataclass(frozen=True)
@@ -156,7 +159,7 @@ def _pooled(track: Track, tuning: Regions) -> Evidence:
     if not track.checks:
         return pooled
     checks = [one.evidence for _, one in track.checks]
-    checked = _mean_of_best(checks, "verifier_whitened", settings.best_checks, track.leader, settings)
+    checked = _mean_of_best(checks, "verifier_whitened", 1, track.leader, settings)
     better = pooled[:, COLUMN["whitened"]] > checked[:, COLUMN["whitened"]]
     checked[better, : len(FROM_LOOK)] = pooled[better, : len(FROM_LOOK)]
     checked[:, COLUMN["words"]] = np.max([one[:, COLUMN["words"]] for one in checks], 0)

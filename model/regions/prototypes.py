@@ -101,7 +101,7 @@ class RegionPrototypes:
             [_prints(one) for one in objects],
             np.array([len(one["points"]) for one in objects]),
             np.interp(raw[:, 0] @ networks.writing, tuning.writing, (0, 1)).astype(np.float32),
-            Labels.of(objects, likeness, regions.reading),
+            Labels.of(objects, likeness, verifier @ verifier.T, regions.reading),
             nearest_others(likeness, tuning.confusable),
         )
 

@@ -37,7 +37,7 @@ class Track:
     checks: list[tuple[int, Check]] = field(default_factory=list)
     """Each with the frame that it saw."""
     slipped: int = -1
-    """When it was last missed or could not be followed. A twin may have taken its place then."""
+    """When it was last missed, or most of its points went astray. A twin may have taken its place then."""
     checked: tuple[int, float] | None = None
     """When its last check began, and its merit then."""
     pending: Future[list[Check]] | None = None
@@ -81,12 +81,13 @@ def follow(tracks: Sequence[Track], before: Picture, after: Picture, now: int, t
     back = cv2.calcOpticalFlowPyrLK(after, before, moved, moved.copy())[0]
     returned = (status.ravel() > 0) & (np.linalg.norm(back - points, axis=1) < tuning.round_trip)
     starts, ends = (places.reshape(len(tracks), -1, 2) / size for places in (points, moved))
-    found, kept = returned.reshape(len(tracks), -1), []
-    for track, own_starts, own_ends, own in zip(tracks, starts, ends, found, strict=True):
+    found, tried, kept = returned.reshape(len(tracks), -1), status.reshape(len(tracks), -1), []
+    for track, own_starts, own_ends, own, own_tried in zip(tracks, starts, ends, found, tried, strict=True):
         if 2 * own.sum() >= len(_GRID):
             box = _carried(track.box, own_starts[own], own_ends[own])
         else:  # A plain thing has little to follow, and moves with the rest.
             box = track.box.moved(*np.median((ends - starts)[found], 0)) if found.any() else track.box
+        if 2 * own.sum() < own_tried.sum() - 2:
             track.slipped = now
         if 2 * box.area > track.box.area:
             track.box = box

@@ -29,6 +29,10 @@ class Face:
     def words(self) -> list[Word]:
         return words_of(self.lines)
 
+    @property
+    def printed_share(self) -> float:
+        return sum(line.strip.area for line in self.lines) / self.extent.area
+
 
 _STORED = TypeAdapter(tuple[list[Face], list[Code]])
 
@@ -70,7 +74,7 @@ class Label:
             for word in self.read_well(face):
                 boldness[word.text] += (len(word.text) - 1) * (word.size / face.extent.area**0.5) ** 3
         if not boldness:
-            return max(self.faces, key=lambda face: sum(line.strip.area for line in face.lines) / face.extent.area)
+            return max(self.faces, key=lambda face: face.printed_share)
         headline = max(boldness, key=boldness.__getitem__)
 
         def fullness(face: Face) -> tuple[int, float]:

@@ -19,31 +19,32 @@ UNPACKED = 8
 @dataclass(frozen=True)
 class Labels:
     by_object: Mapping[int, Label]
-    printed: NDArray[np.bool_]
     must_read: NDArray[np.bool_]
     """(objects,): those that are plain, and those that have a twin."""
+    kin: Floats
+    """(objects,): from 0 to 1. Someone who has two cartons of one make is likely to meet a third that wasn't taught."""
     nbytes: int
 
     @classmethod
-    def of(cls, objects: Sequence[Tensors], likeness: Floats, tuning: Reading) -> Self:
-        """`likeness` is the cosine between each two objects."""
+    def of(cls, objects: Sequence[Tensors], likeness: Floats, in_kind: Floats, tuning: Reading) -> Self:
+        """The cosines between each two objects are the backbone's and the verifier's."""
         stored = {index: one["label"] for index, one in enumerate(objects) if "label" in one and tuning.lines}
         labels = {index: Label.from_array(array, tuning) for index, array in stored.items()}
-        must_read = np.zeros(len(objects), bool)
+        must_read, kin = np.zeros(len(objects), bool), np.zeros(len(objects))
         for index, label in labels.items():
-            alike = (
-                labels[other] for other in np.flatnonzero(likeness[index] >= tuning.twins).tolist() if other in labels
-            )
-            must_read[index] = label.plain or any(_are_twins(label, other) for other in alike)
-        return cls(
-            labels,
-            np.isin(np.arange(len(objects)), list(labels)),
-            must_read,
-            UNPACKED * sum(array.nbytes for array in stored.values()),
-        )
+            alike = np.flatnonzero(in_kind[index] > tuning.kin[0]).tolist()
+            family = [one for one in alike if one != index and one in labels and _share_a_word(label, labels[one])]
+            twins = (labels[one] for one in family if likeness[index, one] >= tuning.twins)
+            must_read[index] = label.plain or any(_differ(label, other) for other in twins)
+            if not label.plain and label.front.printed_share >= tuning.printed:
+                kin[index] = np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
+        return cls(labels, must_read, kin, UNPACKED * sum(array.nbytes for array in stored.values()))
 
 
-def _are_twins(one: Label, other: Label) -> bool:
-    """Two mice with one maker's name on them are not: reading can't tell them apart."""
-    shared = any(len(word.text) >= 4 and word.text in other.vocabulary for word in one.key)
-    return shared and bool(one.text_apart_from(other) or other.text_apart_from(one))
+def _share_a_word(one: Label, other: Label) -> bool:
+    return any(len(word) >= 3 and word.isalpha() for word in one.large_print & other.large_print)
+
+
+def _differ(one: Label, other: Label) -> bool:
+    """Two mice with one maker's name on them are not twins: reading can't tell them apart."""
+    return bool(one.text_apart_from(other) or other.text_apart_from(one))

@@ -75,18 +75,6 @@ class Strip:
         return complex(abs(offset.real) - length / 2, abs(offset.imag) - height / 2)
 
 
-def block(strips: Sequence[Strip], seeds: Sequence[Strip]) -> list[Strip]:
-    """The seeds, and the strips that are set close above, below or beside them. They keep their order."""
-    chosen = list(seeds)
-    for one in chosen:
-        for other in strips:
-            gap, parallel = one.gap(other), one.runs_with(other)
-            near = min(gap.real, gap.imag) < 0 and max(gap.real, gap.imag) < 0.6 * min(one.height, other.height)
-            if near and (parallel or not other.is_long) and one.is_long and other not in chosen:
-                chosen.append(other)
-    return [strip for strip in strips if strip in chosen]
-
-
 @dataclass(frozen=True)
 class Line:
     text: str

@@ -20,6 +20,8 @@ SQUEEZE, LONGEST = 1.4, 1600
 """A line is squeezed by up to this much to fit the recogniser's usual width, and is never given more pixels."""
 PLAIN_SIGHT = 0.95
 """The legibility from which a line is not tried the other way up."""
+SAME_PAPER = 45
+"""Levels."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,27 @@ class Ocr:
         middles = (runs + np.append(runs[1:], len(best))) / 2 * padded.shape[1] / len(best) / width
         text = "".join(self.networks.characters[number] for number in best[runs][kept])
         return Line(text, strip, *(values[kept].astype(float).round(3).tolist() for values in (peaks, middles)))
+
+
+def block(picture: Picture, strips: Sequence[Strip], seeds: Sequence[Strip]) -> list[Strip]:
+    """The seeds, and the strips that are set close beside them on the same paper. They keep their order."""
+    chosen = list(seeds)
+    for one in chosen:
+        chosen += [other for other in strips if other not in chosen and _continues(picture, one, other)]
+    return [strip for strip in strips if strip in chosen]
+
+
+def _continues(picture: Picture, one: Strip, other: Strip) -> bool:
+    gap = one.gap(other)
+    near = min(gap.real, gap.imag) < 0 and max(gap.real, gap.imag) < 0.6 * min(one.height, other.height)
+    if not (near and one.is_long and (one.runs_with(other) or not other.is_long)):
+        return False
+    offset = other.offset(one.centre)
+    side = (np.sign(offset.imag) * other.down if gap.imag > gap.real else np.sign(offset.real) * other.along) / 2
+    along = other.along if gap.imag > gap.real else other.down
+    between = Strip(other.centre + side * (1 + 0.2 * other.height / abs(side)), along, other.height / 8)
+    papers = [np.median(_cut(picture, strip, 16, 6), (0, 1)) for strip in (one, between, other)]
+    return bool(np.ptp(papers, axis=0).max() < SAME_PAPER)
 
 
 def _worth(line: Line) -> float:

@@ -104,7 +104,7 @@ class Correction(BaseModel):
 
     @classmethod
     def of(cls, kept: KeptCorrection) -> "Correction":
-        return cls(**dict(kept.example), object_id=kept.object_id, created_at=kept.created_at)
+        return cls(**dict(kept.example) | {"created_at": kept.created_at}, object_id=kept.object_id)
 
 
 class Corrections(BaseModel):

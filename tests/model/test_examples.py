@@ -83,7 +83,7 @@ def test_the_user_has_the_last_word_and_otherwise_one_thing_is_learnt(given):
 
 def test_a_recording_is_guided_until_enough_sides_are_seen(default, data, later, wall):
     coach, frame = default.coach(), later["box"][0]
-    far = np.pad(resize(frame, 200, 150), ((165, 165), (0, 440), (0, 0)), "edge")
+    far = np.pad(resize(frame, 104, 78), ((201, 201), (20, 516), (0, 0)), constant_values=170)
     assert [codes(coach.see(Shot(one))) for one in (wall, frame // 10)] == [["nothing_in_view"], ["too_dark"]]
     aside = coach.see(Shot(far))
     assert (codes(aside), aside.sides) == (["too_far"], 0) and aside.box.centre[0] < 0.3

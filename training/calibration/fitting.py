@@ -19,16 +19,17 @@ Signs = Mapping[str, Mapping[str, int]]
 """The evidence that each test uses, and the sign that its weight must have."""
 
 TESTS: Signs = {
-    "alike": dict.fromkeys(("whitened", "nearest", "verifier_whitened", "colour", "share", "blur"), 1)
-    | dict.fromkeys(("size", *FROM_RIVALS), -1),
+    "alike": dict.fromkeys(("whitened", "nearest", "verifier_whitened", "colour", "share", "blur", "words"), 1)
+    | dict.fromkeys(("size", "strange", *FROM_RIVALS), -1),
     "read": {"print": 1, "writing": -1},
+    "kin": dict.fromkeys(("nearest", "verifier_whitened", "colour", "share", "print"), 1) | {"strange": -1},
 }
 NEED_A_CHECK = {*FROM_CHECK, "rival_verifier", "rival_print"}
 COST, LOOKED_COST = 0.8, 4.0
 """Of a wrong answer against a miss. A track that has only been looked at can wait for its check."""
 TWINS_WEIGHT, TWINS_COST = 0.2, 10.0
-"""A set of twins counts for less, and its wrong answers for more: it is there to set the weights of rivals."""
-NEAR_COST = 6.0
+"""A set of twins counts for less, and its wrong answers for more: it is there to set the weights of rivals and of kin."""
+NEAR_COST = 9.0
 """A set's nearest things are seldom as alike as two backpacks in one home, so their false alarms count for more."""
 FALSE_ALARMS = 4.5
 """Percent, on the worst set."""
@@ -52,16 +53,21 @@ def fit(
     sets = {
         name: [one for one in cases if name not in twins or one.kind in ("all", "half")] for name, cases in sets.items()
     }
+    twins = [name for name in twins if name in sets]
     plain = {name: cases for name, cases in sets.items() if name not in twins}
 
     def likeliest(checked: bool) -> Tests:
-        """The twins set only the weights of rivals, so that they make no other thing harder to find."""
+        """The twins set only the weights of rivals and of kin, so that they make no other thing harder to find."""
         cost, rivalry = COST if checked else LOOKED_COST, tuning.decision.rivalry
         known = KINDS.keys() - (() if checked else NEED_A_CHECK)
-        first = _minimise(_Table.of(plain, twins, checked), _only(tests, known - FROM_RIVALS.keys()), cost, rivalry)
-        return _minimise(
-            _Table.of(sets, twins, checked), _only(tests, known & FROM_RIVALS.keys()), cost, rivalry, first
-        )
+        for_all = {name: signs for name, signs in tests.items() if name not in KINDS}
+        first = _minimise(_Table.of(plain, twins, checked), _only(for_all, known - FROM_RIVALS.keys()), cost, rivalry)
+        rivals = _only(for_all, known & FROM_RIVALS.keys())
+        second = _minimise(_Table.of(sets, twins, checked), rivals, cost, rivalry, first)
+        if not twins or for_all == tests:
+            return second
+        only_twins = _Table.of({name: sets[name] for name in twins}, twins, checked)
+        return _minimise(only_twins, _only(tests, known) | _only(for_all, ()), cost, rivalry, second)
 
     calibrators, limited = Calibrators(looked=likeliest(False), checked=likeliest(True)), plain.keys() - made_up
     for name in sorted(limited):
@@ -136,18 +142,24 @@ class _Test:
     Given `fixed` weights and their bias, it only adds to them, and changes nothing where its own evidence is 0.
     """
 
-    def __init__(self, evidence: Tensor, signs: Mapping[str, int], fixed: Mapping[str, float] | None) -> None:
+    def __init__(
+        self, evidence: Tensor, signs: Mapping[str, int], fixed: Mapping[str, float] | None, name: str
+    ) -> None:
         self.kinds, self.signs, self.fixed = list(signs), torch.tensor(list(signs.values())), fixed or {}
         columns = evidence[:, [COLUMN[kind] for kind in signs]]
-        self.mean = columns.mean(0) * (not fixed)
-        self.spread = (columns - self.mean).square().mean(0).sqrt() + 0.03
+        self.counts = evidence[:, COLUMN[name]] if name in COLUMN else evidence.new_ones(len(evidence))
+        shares = self.counts / self.counts.sum().clamp(1e-9)
+        self.mean = shares @ columns * (not fixed)
+        self.spread = (shares @ (columns - self.mean).square()).sqrt() + (0.005 if name in COLUMN else 0.03)
         self.columns = (columns - self.mean) / self.spread
         self.offset = evidence @ evidence.new_tensor([self.fixed.get(kind, 0) for kind in KINDS])
         self.roots = torch.full((len(signs),), 0.7, dtype=torch.float64, requires_grad=True)
         self.bias = torch.tensor(self.fixed.get("bias", 0), dtype=torch.float64, requires_grad=not fixed)
 
     def log_chance(self) -> Tensor:
-        return functional.logsigmoid(self.offset + self.columns @ (self.signs * self.roots**2) + self.bias)
+        return self.counts * functional.logsigmoid(
+            self.offset + self.columns @ (self.signs * self.roots**2) + self.bias
+        )
 
     def weights(self) -> dict[str, float]:
         slopes = self.signs * self.roots.detach() ** 2 / self.spread
@@ -157,7 +169,7 @@ class _Test:
 
 
 def _minimise(table: _Table, signs: Signs, cost: float, rivalry: float, fixed: Tests | None = None) -> Tests:
-    tests = {name: _Test(table.evidence, own, fixed[name] if fixed else None) for name, own in signs.items()}
+    tests = {name: _Test(table.evidence, own, (fixed or {}).get(name), name) for name, own in signs.items()}
     parameters = [parameter for test in tests.values() for parameter in (test.roots, test.bias)]
     optimiser = torch.optim.LBFGS(parameters, max_iter=120, line_search_fn="strong_wolfe")
 

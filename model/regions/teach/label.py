@@ -11,8 +11,8 @@ from model.regions.teach.outline import box_of
 from model.runtime.ocr import DETECTOR_SIDE
 from model.text.barcodes import read_codes
 from model.text.label import Face, Label
-from model.text.line import Code, Line, Strip, block
-from model.text.ocr import Ocr
+from model.text.line import Code, Line, Strip
+from model.text.ocr import Ocr, block
 from model.tuning import Reading
 
 EDGES_SIDE = 192
@@ -57,7 +57,7 @@ def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tu
 
     region, scale = box.grown(tuning.margin), max(cv2.contourArea(hull), 1) ** 0.5
     strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale * factor]
-    strips = block(strips, [strip for strip in strips if on_object(strip.centre)])
+    strips = block(picture, strips, [strip for strip in strips if on_object(strip.centre)])
     lines = [line.scaled(1 / factor) for line in ocr.read(picture, strips[: tuning.taught_lines])]
     print_areas = [strip.scaled(1 / factor) for strip in strips]
     plain = _is_plain(resize(picture, *mask.shape[::-1]), mask, print_areas, lines, tuning)

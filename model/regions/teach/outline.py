@@ -21,14 +21,14 @@ def outline(view: Picture, chances: Floats, box: Box | None, threshold: float, t
     height, width = small.shape[:2]
     prior = cv2.resize(chances, (width, height), interpolation=cv2.INTER_CUBIC).clip(0, 1)
     bins = (cv2.GaussianBlur(small, (0, 0), 0.6) // (256 // LEVELS)).astype(np.intp) @ (LEVELS**2, LEVELS, 1)
-    prior *= ~_plain_ground(small, prior > threshold, tuning.plain_step)
+    prior *= ~_plain_ground(small, prior > threshold, tuning)
     inside = prior > threshold
     belief = tuning.prior_weight * (np.minimum(prior, 2 * threshold) - threshold)
     for _ in range(tuning.rounds):
         depth, distance = (cv2.distanceTransform(part.view(np.uint8), cv2.DIST_L2, 3) for part in (inside, ~inside))
-        figure = _histogram(bins, np.minimum(depth / max(0.6 * depth.max(), 1), 1) ** 2 * prior)
+        figure = _histogram(bins, np.minimum(depth / max(tuning.core * depth.max(), 1), 1) ** 2 * prior)
         ground = _histogram(bins, ~inside * np.exp(-distance / tuning.ground_reach) * (1 - prior))
-        colour = np.log((figure + 5e-4) / (ground + 5e-4)).clip(-4, 3)[bins]
+        colour = np.log((figure + 5e-4) / (ground + 5e-4)).clip(*tuning.colour_odds)[bins]
         moved = (cv2.GaussianBlur(belief + tuning.colour_weight * colour, (0, 0), 1) > 0) & (prior > threshold / 5)
         inside = moved if moved.any() else inside
     filled, mask = _filled(inside), np.zeros((height, width), np.uint8)
@@ -54,12 +54,13 @@ def _filled(inside: NDArray[np.bool_]) -> Picture:
     return filled
 
 
-def _plain_ground(picture: Picture, inside: NDArray[np.bool_], step: int) -> NDArray[np.bool_]:
+def _plain_ground(picture: Picture, inside: NDArray[np.bool_], tuning: Outline) -> NDArray[np.bool_]:
     """Smooth areas that lie mostly outside. On a plain table, the patches around an object take on its features."""
     steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(-1)
-    labels = cv2.connectedComponents((steps < step).view(np.uint8), connectivity=4)[1]
+    labels = cv2.connectedComponents((steps < tuning.plain_step).view(np.uint8), connectivity=4)[1]
     areas, within = np.bincount(labels.ravel()), np.bincount(labels.ravel(), inside.ravel())
-    ground = (labels > 0) & ((within < 0.4 * areas) & (areas > 0.05 * labels.size))[labels]
+    large, inner = tuning.plain_ground
+    ground = (labels > 0) & ((within < inner * areas) & (areas > large * labels.size))[labels]
     return np.asarray(ground & ((inside & ~ground).sum() > 0.04 * inside.sum()))
 
 

@@ -49,7 +49,10 @@ def motion(patches: Floats, tuning: Saliency) -> Floats | None:
     features = unit(patches[..., :-1]).transpose(1, 0, 2)
     changes = np.sort(1 - features @ features.transpose(0, 2, 1), -1)[..., 1:].T  # (other views, views, patches)
     usual = np.median(changes, 0)
-    if np.quantile(usual, 1 / 3) >= tuning.fixed_camera or np.quantile(usual, 0.98) < tuning.moving[1]:
+    if (
+        np.quantile(usual, tuning.still_share) >= tuning.fixed_camera
+        or np.quantile(usual, 1 - tuning.moving_share) < tuning.moving[1]
+    ):
         return None
     # The usual change also marks where the object was in other views, and the least misses it where it paused.
     return cast(Floats, np.interp(np.sqrt(usual * changes[0].clip(0)), tuning.moving, (0, 1)).astype(np.float32))
@@ -61,7 +64,7 @@ def find_object(patches: Floats, views: Sequence[View], hand: Floats, tuning: Sa
     features = unit(patches[..., :-1])
     centred = unit(features - features.mean((0, 1)) / 2)
     affinity = centred @ centred.transpose(0, 2, 1)
-    near = (np.exp(-_APART / (2 * tuning.smoothing_reach**2)) + 0.02) * (_APART > 0)
+    near = (np.exp(-_APART / (2 * tuning.smoothing_reach**2)) + tuning.smoothing_floor) * (_APART > 0)
     smoothing = np.exp((affinity - 1) / tuning.smoothing_temperature) * near
     smoothing /= smoothing.sum(-1, keepdims=True)
 
@@ -69,33 +72,39 @@ def find_object(patches: Floats, views: Sequence[View], hand: Floats, tuning: Sa
         return cast(Floats, (smoothing @ values[..., None].astype(np.float32))[..., 0])
 
     attention = patches[..., -1]
-    attention = _scaled(smooth(smooth(np.minimum(attention / np.quantile(attention, 0.95, 1, keepdims=True), 1))))
-    inland = smooth(_scaled(1 - np.sort(affinity[..., _BORDER], -1)[..., -5:].mean(-1)))
+    attention = _scaled(
+        smooth(smooth(np.minimum(attention / np.quantile(attention, tuning.full_attention, 1, keepdims=True), 1)))
+    )
+    inland = smooth(_scaled(1 - np.sort(affinity[..., _BORDER], -1)[..., -tuning.border_patches :].mean(-1)))
     centre = np.exp(-_FROM_CENTRE / (2 * tuning.centre_spread**2))
     allowed = np.array([_allowed(*view, tuning) for view in zip(features @ hand, boxes, moving, strict=True)])
     lively = np.array([np.ones(GRID**2) if one is None else np.maximum(one, tuning.still_weight) for one in moving])
-    aim = np.array([_inside(box.grown(-0.2)) + 0.5 if box else centre for box in boxes]) * allowed * lively
+    aim = (
+        np.array([_inside(box.grown(-tuning.box_rim[0])) + tuning.box_rim[1] if box else centre for box in boxes])
+        * allowed
+        * lively
+    )
     least_attention = np.array([[tuning.least_attention[view.filmed]] for view in views])
     prior = _scaled((attention + least_attention) * inland * aim)
     echoes = _echoes(centred, boxes, tuning.compared_views)
-    for _ in range(2 if echoes else 0):
+    for _ in range(tuning.voting_rounds if echoes else 0):
         votes = np.zeros_like(prior)
         for view, other, likeness, nearest in echoes:
             votes[view] += likeness * prior[other][nearest]
-        prior = _scaled(np.sqrt(prior * _scaled(smooth(votes))) * aim**0.25)
+        prior = _scaled(np.sqrt(prior * _scaled(smooth(votes))) * aim**tuning.aim_power)
 
     unlikely, likely = tuning.seeds
-    off_centre, edge = 1 - 0.7 * centre**0.5, _BORDER * (prior < 1.5 * unlikely)
+    off_centre, edge = 1 - tuning.central_doubt * centre**0.5, _BORDER * (prior < tuning.border_seed)
     positive: Floats = (prior > likely).astype(np.float32)
     negative = (prior < unlikely) * (off_centre * (1.05 - inland) + 1 - lively) + edge + ~allowed
-    for _ in range(3):
+    for _ in range(tuning.labelling_rounds):
         scores = _discriminate(features, positive, negative, tuning)
-        scores = 0.6 * scores + 0.4 * smooth(scores)
+        scores = (1 - tuning.smoothed_share) * scores + tuning.smoothed_share * smooth(scores)
         low = (scores * negative).sum(1, keepdims=True) / (negative.sum(1, keepdims=True) + 1e-6)
         chances = _scaled((scores - low) * allowed, best=5)
         chances = np.array([_main_part(*view, tuning.inside) for view in zip(chances, prior, strict=True)])
-        positive = (chances > 0.5) * (0.3 + prior) * lively
-        negative = (chances < 0.25) * off_centre + edge / 2 + (prior < unlikely) * (1 - lively) / 2
+        positive = (chances > tuning.reseeds[1]) * (tuning.least_prior + prior) * lively
+        negative = (chances < tuning.reseeds[0]) * off_centre + edge / 2 + (prior < unlikely) * (1 - lively) / 2
     figure, ground = (unit((weights[:, None] @ features)[:, 0]) for weights in (positive, negative))
     return chances.clip(0, 1).astype(np.float32), 1 - (figure * ground).sum(-1)
 

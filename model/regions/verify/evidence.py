@@ -13,7 +13,7 @@ FROM_LOOK = {
     "size": "the log of its size in pixels: 0 for a thing that shows all its detail, and less for a smaller one",
     "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
     "writing": "how much the object looks like plain writing, which only keypoints can tell apart",
-    "printed": "for an object that has a label, how near the thing is: from near, its print should match",
+    "kin": "from 0 to 1, how surely the user has another pack of the object's make, if the thing is near",
 }
 FROM_CHECK = {
     "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",

@@ -90,7 +90,7 @@ def look_through(
             size=np.clip(np.log(side / sharp), np.log(coarse / sharp), 0),
             blur=np.interp(shot.focus, settings.focus, (1, 0)),
             writing=prototypes.writing,
-            printed=prototypes.labels.printed * np.interp(side, tuning.reading.near, (0, 1)),
+            kin=prototypes.labels.kin * np.interp(side, tuning.reading.near, (0, 1)),
             must_read=prototypes.labels.must_read,
         )
         leader = int((cosines.max(1) + whitened).argmax())

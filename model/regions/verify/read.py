@@ -14,8 +14,8 @@ from model.text.barcodes import read_codes
 from model.text.compare import Agreement, compare
 from model.text.label import spoken
 from model.text.labels import Labels
-from model.text.line import Line, Strip, block
-from model.text.ocr import Ocr
+from model.text.line import Line, Strip
+from model.text.ocr import Ocr, block
 from model.text.words import words_of
 from model.tuning import Reading
 
@@ -39,7 +39,7 @@ def read(
 
     region, scale = box.grown(tuning.margin), (box.area * width * height) ** 0.5
     strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale]
-    on_thing = block(strips, [strip for strip in strips if holds(box, strip.centre)])
+    on_thing = block(picture, strips, [strip for strip in strips if holds(box, strip.centre)])
     lines = ocr.read(picture, on_thing[: tuning.lines])
     has_codes = any(label.codes for label in chosen.values())
     codes = [code for code in read_codes(picture, region) if holds(box, code.centre)] if has_codes else []
