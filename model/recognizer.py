@@ -143,11 +143,10 @@ class Recognizer:
         if not self.description.regions:
             return None
         if object_id is None:
-            raised = [
-                one for one in self.recognize(memory, picture, top=len(memory.ids), find=wrong).candidates if one.box
-            ]
-            named = [one for one in raised if one.id == wrong] or [one for one in raised if one.present][-1:]
-            return next((one.box for one in named or raised if named or one.possible), None)
+            candidates = self.recognize(memory, picture, top=len(memory.ids)).candidates
+            meant = [one for one in candidates if one.id == wrong and (one.present or one.possible)]
+            least_sure = [one for one in candidates if one.present][-1:] or [one for one in candidates if one.possible]
+            return next((one.box for one in meant or ([] if wrong else least_sure)), None)
         index = _index(memory, object_id)
         if index is not None:
             seen = self.pooling.observe(memory.prototypes, Shot(picture), index)

@@ -20,15 +20,15 @@ def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
 
 
 def encode_within(pictures: list[Picture], budget: int) -> list[bytes]:
-    """At the best quality that fits them all in `budget` bytes."""
+    """At the best quality that fits them all in `budget` bytes. What fits at none is halved in size."""
     sample = pictures[::8]
-    for quality in QUALITIES[:-1]:
+    for quality in QUALITIES:
         if len(sample) > 1 and sum(len(encode(picture, quality)) for picture in sample) * 8 > budget * 1.1:
             continue
         encoded = [encode(picture, quality) for picture in pictures]
         if sum(map(len, encoded)) <= budget:
             return encoded
-    return [encode(picture, QUALITIES[-1]) for picture in pictures]
+    return encode_within([shrink(picture, max(picture.shape) // 2) for picture in pictures], budget)
 
 
 def decode(data: bytes, longest_side: int | None = None) -> Picture:

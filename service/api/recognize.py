@@ -55,7 +55,6 @@ def read(
     request: Request, parts: TheParts, access: TheAccess, file: Annotated[UploadFile, File(description="A photo.")]
 ) -> Response:
     """All the print in a photo, whether or not it is on a taught thing. Nothing is kept."""
-    parts.catalogs.open(access)
     with blamed(file_name(file)):
         path = Files(request, None).path(file)
         if is_video(path):

@@ -44,7 +44,7 @@ def test_the_shortest_videos_survive_the_round_trip(count):
     assert Recording.from_bytes(recording.to_bytes()) == recording
 
 
-@pytest.mark.parametrize(("count", "side", "view_side"), [(1, 2400, 1920), (1000, 2100, 1920)])
+@pytest.mark.parametrize(("count", "side", "view_side"), [(1, 2400, 1920), (1000, 2100, 960)])
 def test_even_noise_fits_the_size_limit(count, side, view_side):
     noise = np.random.default_rng(0).integers(0, 2, (side // 3, side // 3, 3), np.uint8) * 255
     recording = Recording.from_frames([noise.repeat(3, 0).repeat(3, 1)] * count)
@@ -64,7 +64,7 @@ def test_bytes_cut_short_or_with_a_changed_length_are_refused(recording, data):
 
 @pytest.mark.parametrize(
     "view",
-    [b"", saved(scene(), "PNG"), saved(scene(1100, 8), "JPEG"), saved(scene(), "JPEG", comment="home")],
+    [b"", saved(scene(), "PNG"), saved(scene(2000, 8), "JPEG"), saved(scene(), "JPEG", comment="home")],
     ids=["empty", "png", "large", "metadata"],
 )
 def test_frames_that_we_would_not_write_are_refused(recording, view):
@@ -74,4 +74,4 @@ def test_frames_that_we_would_not_write_are_refused(recording, view):
 
 def test_a_later_format_says_to_update(recording):
     with pytest.raises(MediaError, match="Update"):
-        Recording.from_bytes(b"WREC\2\0" + recording.to_bytes()[6:])
+        Recording.from_bytes(b"WREC\3\0" + recording.to_bytes()[6:])

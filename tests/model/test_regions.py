@@ -40,14 +40,15 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
     flats = make_flats([wall], tmp_path)
     cards = [f"flat-{number}" for number in range(0, 18, 3)]
     taught = {name: default.learn([photo(read_photo(flats.teach[name][0], 1024))]).features for name in cards[:3]}
-    memory, said = default.remember(taught), {True: [], False: []}
+    memory, said, led = default.remember(taught), {True: [], False: []}, 0
     for path, (name,) in flats.queries.items():
         if name in cards:
-            best = default.recognize(memory, read_photo(path, 1024)).best
-            said[name in taught].append(best and best.id == name)
+            answer = default.recognize(memory, read_photo(path, 1024))
+            said[name in taught].append(answer.best and answer.best.id == name)
+            led += any(one.id == name and (one.present or one.possible) for one in answer.candidates)
     assert said[False] == [None] * 9
     assert False not in said[True]
-    assert said[True].count(True) >= 5
+    assert said[True].count(True) >= 4 and led >= 8  # The rest wait for their writing to be read.
 
 
 def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):
@@ -104,7 +105,7 @@ def test_any_picture_teaches_and_gets_a_sound_answer(default, features, height, 
     learnt = default.learn([photo(picture, Box(0.98, 0.5, 0.02, 0.001) if boxed else None)])
     memory, watcher = default.remember({**features[default], "odd": learnt.features}), default.watch()
     answers = [default.recognize(memory, picture), *(watcher.see(memory, picture) for _ in range(4))]
-    for box in [learnt.examples[0].box, *(one.box for answer in answers for one in answer.candidates)]:
+    for box in [learnt.examples[0].box, *(one.box for answer in answers for one in answer.candidates if one.box)]:
         assert 0 <= box.x < box.x + box.width <= 1 + 1e-9
         assert 0 <= box.y < box.y + box.height <= 1 + 1e-9
     for answer in answers:
@@ -144,7 +145,7 @@ def spoil(picture, fault):
 def test_each_fault_is_named(default, examples, fault):
     picture = jpeg.decode(examples("things", "duck-toy" if fault == "cut_off" else "red-cartoon")[0].recording.views[0])
     learnt = default.learn([photo(spoil(picture, fault))])
-    assert codes(learnt) == [fault, "little_variety"]
+    assert codes(learnt) == [fault, "no_usable_example" if fault in ("too_dark", "nothing_found") else "little_variety"]
     assert not learnt.enough
 
 

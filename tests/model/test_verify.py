@@ -32,7 +32,7 @@ def card(seed):
 def matched(taught, seen, on_object=True):
     known, found = (Keypoints.detect(picture, WHOLE, 400, SETTINGS) for picture in (taught, seen))
     flags = np.full(len(known.points), on_object)
-    return match([Print(known.points, known.descriptors, flags, framing(WHOLE, taught))], found, SETTINGS)
+    return match([Print(known.points, known.descriptors, flags, framing(WHOLE, taught), 0)], found, SETTINGS)
 
 
 @pytest.mark.parametrize("angle", [10, 90, 200])
@@ -87,7 +87,7 @@ def test_a_check_does_not_take_a_neighbours_print_for_the_things_own(default):
     given = Shot(picture), memory.prototypes, default.pooling.networks, default.pooling.tuning
     boxes = Box(0.5, 0.29, 0.25, 0.42), Box(0.3, 0.35, 0.175, 0.3)
     looks = [replace(look, box=box) for look, box in zip(look_at([(b, 0) for b in boxes], *given), boxes, strict=True)]
-    on_card, beside = (evidence[0, COLUMN["print"]] for evidence in check(looks, *given, 9000))
+    on_card, beside = (one.evidence[0, COLUMN["print"]] for one in check(looks, *given, 9000))
     assert on_card > 1 and beside == 0
 
 
@@ -100,6 +100,6 @@ def test_a_look_mends_a_poor_box_and_a_check_agrees_on_the_name(default):
     memory, (picture, boxes) = default.remember(features), desk(list(two.values()), draw)
     given = memory.prototypes, pipeline.networks, pipeline.tuning
     looks = look_at([(box.grown(0.3), 0) for box in boxes], Shot(picture), *given)
-    for name, box, look, evidence in zip(two, boxes, looks, check(looks, Shot(picture), *given, 9000), strict=True):
+    for name, box, look, checked in zip(two, boxes, looks, check(looks, Shot(picture), *given, 9000), strict=True):
         assert look.box.iou(box) > box.grown(0.3).iou(box)
-        assert memory.ids[look.leader] == memory.ids[evidence[:, COLUMN["verifier"]].argmax()] == name
+        assert memory.ids[look.leader] == memory.ids[checked.evidence[:, COLUMN["verifier"]].argmax()] == name

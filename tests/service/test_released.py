@@ -24,4 +24,4 @@ def test_its_store_and_its_export_open_with_every_example_used(serve, released, 
         assert outline(objects) == outline(expected["objects"])
         assert all(example["used"] for one in objects for example in one["examples"])
         assert len(server.http.get(f"/users/{user}/corrections").json()["corrections"]) == 1
-        assert "teapot" in server.recognize(user, min((data / "things/teach/teapot").iterdir()))["object"]
+        assert server.recognize(user, min((data / "things/teach/teapot").iterdir()))["object"] == "Théière 🫖"

@@ -105,7 +105,7 @@ def test_a_passing_guess_and_a_moment_of_doubt_say_nothing(spoken):
 @pytest.mark.parametrize("hint", get_args(Hint))
 def test_the_page_and_the_command_line_have_the_same_words_for_each_hint(run, hint):
     answer = possibly(box(0.2, 0.5), hint)
-    printed = in_words([SimpleNamespace(name="keys", confidence=0.3, box=Box(**box(0.2, 0.5)), hint=hint)])
+    printed = in_words([SimpleNamespace(text=(), name="keys", confidence=0.3, box=Box(**box(0.2, 0.5)), hint=hint)])
     assert printed.replace(" (30%)", "") == run("({ describe }, answer) => describe(answer)", answer) + "."
 
 

@@ -28,7 +28,7 @@ NEED_A_CHECK = {*FROM_CHECK, "rival_verifier", "rival_print"}
 COST, LOOKED_COST = 0.8, 4.0
 """Of a wrong answer against a miss. A track that has only been looked at can wait for its check."""
 TWINS_WEIGHT, TWINS_COST = 0.2, 10.0
-"""A set of twins counts for less, and its wrong answers for more: it is there to set the weights of rivals and of kin."""
+"""A set of twins counts for less, and its wrong answers for more: it sets only the weights of rivals and of kin."""
 NEAR_COST = 9.0
 """A set's nearest things are seldom as alike as two backpacks in one home, so their false alarms count for more."""
 FALSE_ALARMS = 4.5
