@@ -78,6 +78,11 @@ class Outline(Section):
     """Neighbouring pixels that differ by fewer levels belong to one plain area."""
     plain_ground: tuple[float, float] = (0.05, 0.4)
     """A plain area is ground if it covers the first share of the view, and less than the second is in the mask."""
+    same_paper: int = 16
+    paper_share: float = 0.5
+    blank_share: float = 0.9
+    """A view may be all one sheet if the second share of it, and of its mask, is within the first's levels of one
+    colour. The mask must also hold print, or have the third share of that colour."""
     core: float = 0.6
     """The depth into the mask, as a share of the greatest, from which a pixel counts fully for the object's colours."""
     colour_odds: tuple[float, float] = (-4, 3)

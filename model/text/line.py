@@ -9,6 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from model.box import Box
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -43,6 +45,11 @@ class Strip:
     def corners(self) -> NDArray[np.complex128]:
         """Clockwise from the top left."""
         return np.asarray(self.centre + (np.array([-1, 1, 1, -1]) * self.along + np.repeat([-1, 1], 2) * self.down) / 2)
+
+    def box_in(self, shape: tuple[int, ...]) -> Box:
+        """Of a picture of this shape."""
+        across, down = self.corners.real / shape[1], self.corners.imag / shape[0]
+        return Box.between(across.min(), down.min(), across.max(), down.max())
 
     def turned(self, quarters: int) -> "Strip":
         if quarters % 2:

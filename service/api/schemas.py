@@ -104,7 +104,7 @@ class Correction(BaseModel):
 
     @classmethod
     def of(cls, kept: KeptCorrection) -> "Correction":
-        return cls(**dict(kept.example) | {"created_at": kept.created_at}, object_id=kept.object_id)
+        return cls.model_validate(dict(kept.example) | {"object_id": kept.object_id, "created_at": kept.created_at})
 
 
 class Corrections(BaseModel):

@@ -48,7 +48,7 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
             led += any(one.id == name and (one.present or one.possible) for one in answer.candidates)
     assert said[False] == [None] * 9
     assert False not in said[True]
-    assert said[True].count(True) >= 4 and led >= 8  # The rest wait for their writing to be read.
+    assert said[True].count(True) >= 4 and led == 9  # The rest wait for their writing to be read.
 
 
 def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):

@@ -81,7 +81,7 @@ def fit(
     return calibrators
 
 
-def _only(tests: Signs, kinds: Collection[str]) -> Signs:
+def _only(tests: Signs, kinds: Collection[str]) -> dict[str, Mapping[str, int]]:
     return {test: {kind: sign for kind, sign in signs.items() if kind in kinds} for test, signs in tests.items()}
 
 

@@ -13,6 +13,7 @@ from model.picture import Floats, Picture, resize
 from model.regions.networks import Networks
 from model.regions.teach.outline import box_of, outline
 from model.regions.teach.saliency import GRID, View, find_object, motion
+from model.tuning import Outline
 
 
 def segment(
@@ -52,7 +53,28 @@ def segment(
     for mask, region, part in zip(masks, regions, found, strict=True):
         place = region.slices(mask.shape)
         mask[place] = cv2.resize(part, mask[place].shape[::-1])
+    for number, view in enumerate(views):
+        if (
+            not view.box
+            and (sheet := _printed_sheet(view.picture, masks[number], networks, tuning.outline)) is not None
+        ):
+            masks[number], standing_out[number] = sheet, 1
     return masks, standing_out
+
+
+def _printed_sheet(picture: Picture, mask: Picture, networks: Networks, tuning: Outline) -> Picture | None:
+    """A card or a plain pack that fills its view has no ground, so a word or two stand out. All its print is meant."""
+    small, inside = picture[::8, ::8].astype(np.int16), mask[::8, ::8] > 127
+    on_paper = np.abs(small - np.median(small, (0, 1))).max(-1) < tuning.same_paper
+    if not inside.any() or min(on_paper.mean(), on_paper[inside].mean()) < tuning.paper_share:
+        return None
+    strips = [strip for strip in networks.ocr.detect(picture) if strip.is_long]
+    covered = [box_of(mask).holds_centre_of(strip.box_in(picture.shape)) for strip in strips]
+    if all(covered) or not (any(covered) or on_paper[inside].mean() > tuning.blank_share):
+        return None
+    corners = np.concatenate([strip.corners for strip in strips])
+    points = np.vstack([np.column_stack([corners.real, corners.imag]), 8 * np.argwhere(inside)[:, ::-1]])
+    return np.asarray(cv2.fillConvexPoly(np.zeros_like(mask), cv2.convexHull(points.astype(np.int32)), 255), np.uint8)
 
 
 def _standing_out(contrast: float, mask: Picture, attention: Floats) -> float:
