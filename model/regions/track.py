@@ -81,7 +81,7 @@ def follow(tracks: Sequence[Track], before: Picture, after: Picture, now: int, t
     back = cv2.calcOpticalFlowPyrLK(after, before, moved, moved.copy())[0]
     returned = (status.ravel() > 0) & (np.linalg.norm(back - points, axis=1) < tuning.round_trip)
     starts, ends = (places.reshape(len(tracks), -1, 2) / size for places in (points, moved))
-    found, tried, kept = returned.reshape(len(tracks), -1), status.reshape(len(tracks), -1), []
+    found, tried, kept = returned.reshape(len(tracks), -1), status.reshape(len(tracks), -1) > 0, []
     for track, own_starts, own_ends, own, own_tried in zip(tracks, starts, ends, found, tried, strict=True):
         if 2 * own.sum() >= len(_GRID):
             box = _carried(track.box, own_starts[own], own_ends[own])

@@ -123,3 +123,12 @@ def test_a_check_goes_to_a_new_track_and_again_only_for_a_better_look_or_after_l
     assert not due(track, 12, False) and due(track, REGIONS.verification.check_again, True)
     track.checked = 0, 0.5
     assert due(track, 12, False) and not due(track, 12, True)
+
+
+def test_a_plain_thing_has_not_slipped_and_one_under_a_cut_has():
+    draw, plain = np.random.default_rng(0), np.full((240, 320), 128, np.uint8)
+    first, second = (cv2.GaussianBlur(draw.integers(0, 256, plain.shape, np.uint8), (0, 0), 1) for _ in range(2))
+    for before, after, slipped in ((plain, plain, -1), (first, first, -1), (first, second, 1)):
+        one = Track(Box(0.3, 0.3, 0.4, 0.4), 0, 0.8, 0)
+        follow([one], before, after, 1, Tracking())
+        assert one.slipped == slipped
