@@ -13,6 +13,7 @@ from model.regions.track import LET_GO, Track, follow, merge, on_one_thing, star
 from model.regions.verify import schedule
 from model.regions.verify.evidence import evidence_of
 from model.regions.verify.look import Look
+from model.tuning import Tracking
 
 REGIONS = Checkpoint.load("default").description.regions
 TUNING = REGIONS.tracking
