@@ -64,6 +64,10 @@ class Box:
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(0.0, across) * max(0.0, down)
 
+    def mostly_overlaps(self, other: "Box") -> bool:
+        """Whether most of the smaller lies in the larger."""
+        return 2 * self.shared_area(other) > min(self.area, other.area)
+
     def iou(self, other: "Box") -> float:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0

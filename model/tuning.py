@@ -312,8 +312,6 @@ class Budget(Section):
     """The work that one picture gets."""
 
     scales: tuple[Scale, ...] = Field(min_length=1)
-    scales_at_once: int = Field(ge=1)
-    """If that is not all of them, they take turns."""
     search_every: int = Field(ge=1)
     """Frames."""
     proposals: int = Field(ge=1)
@@ -334,7 +332,6 @@ class Budget(Section):
 
 PHOTO = Budget(
     scales=(Scale(area=1.5, box_level=0.7), Scale(area=0.2, box_level=0.58)),
-    scales_at_once=2,
     search_every=1,
     proposals=32,
     tracks=16,
@@ -347,7 +344,6 @@ PHOTO = Budget(
 )
 STREAM = Budget(
     scales=(Scale(area=4 / 7, box_level=0.7),),
-    scales_at_once=1,
     search_every=3,
     proposals=8,
     tracks=7,

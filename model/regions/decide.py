@@ -126,7 +126,7 @@ class Decider:
         if odds.max(initial=0) < least:
             return None
         box = claims.boxes[int(odds.argmax())]
-        elsewhere = [2 * box.shared_area(other) < min(box.area, other.area) for other in claims.boxes]
+        elsewhere = [not box.mostly_overlaps(other) for other in claims.boxes]
         return box if odds.max() > lead * odds[elsewhere].max(initial=0) else None
 
     def _odds(self, claims: Claims) -> Floats:
@@ -181,7 +181,7 @@ def _share_labels(labels: Floats, boxes: Sequence[Box]) -> None:
     """What a thing's label rules out, it rules out for the tracks on the thing's parts too."""
     for box, ruled_out in zip(boxes, labels < 0, strict=True):
         for other, own in zip(boxes, labels, strict=True) if ruled_out.any() else ():
-            if 2 * box.shared_area(other) > min(box.area, other.area):
+            if box.mostly_overlaps(other):
                 own[ruled_out & (own == 0)] = -1
 
 

@@ -105,7 +105,7 @@ class RegionPipeline:
 
     def prepare(self, shot: Shot, number: int) -> None:
         if number % self.tuning.stream.search_every == 0:
-            shot.features = self._cells(shot.picture, _scales(self.tuning.stream, number))
+            shot.features = self._cells(shot.picture, self.tuning.stream.scales)
 
     def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
         return self._advance(before or Scene(self.tuning.stream), shot, prototypes, find, map, self._stream_checks)
@@ -145,14 +145,16 @@ class RegionPipeline:
         tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
 
         if searched := now % budget.search_every == 0:
-            scales = _scales(budget, now)
-            maps = shot.features or self._cells(shot.picture, scales)
+            maps = shot.features or self._cells(shot.picture, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
             tracks += track.start(
-                tracks, propose(heats, scales, budget.proposals, tuning.search, find), now, tuning.search.same_box
+                tracks,
+                propose(heats, budget.scales, budget.proposals, tuning.search, find),
+                now,
+                tuning.search.same_box,
             )
-            scene.cells = maps[0] if scales[0] is budget.scales[0] else scene.cells
+            scene.cells = maps[0]
 
         def look(some: Sequence[Track]) -> list[Look]:
             batches = [[(one.box, one.leader)] for one in some]
@@ -187,11 +189,6 @@ class RegionPipeline:
 
     def _cells(self, picture: Picture, scales: Sequence[Scale], spread: Spread = map) -> list[Floats]:
         return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, scales)))
-
-
-def _scales(budget: Budget, now: int) -> list[Scale]:
-    first = now // budget.search_every * budget.scales_at_once
-    return [budget.scales[(first + step) % len(budget.scales)] for step in range(budget.scales_at_once)]
 
 
 def _collect(scene: Scene, now: int) -> None:

@@ -30,9 +30,8 @@ def inspect(
     settings, views = tuning.teaching, views_of([example], tuning.teaching.views, edge_filter)
     masks, standing_out = segment(views, nets, tuning, spread)
     filmed, best_first = views[0].filmed, np.argsort(-standing_out, kind="stable")
-    typical = np.median(
-        standing_out[best_first[: -(-len(views) // 2)]]
-    )  # People start and stop with the camera astray.
+    # People start and stop with the camera astray, so only the better half of the views count.
+    typical = np.median(standing_out[best_first[: -(-len(views) // 2)]])
     faults = recording_advice([view.picture for view in views])
     empty = not example.box and (advice.DARK in faults or typical < settings.stands_out[filmed])
     if empty and advice.DARK not in faults:
@@ -51,16 +50,11 @@ def aim(picture: Picture, nets: Networks, tuning: Regions) -> Aim:
     if standing_out < settings.stands_out[True]:
         return Aim(None, advice.NOTHING_IN_VIEW, None, settings.new_side)
     box = box_of(mask)
-    fault = (
-        advice.TOO_FAR
-        if box.side < settings.far
-        else advice.PARTLY_IN_VIEW
-        if framing_advice([mask], settings)
-        else None
-    )
-    return Aim(
-        box, fault, None if fault else glance(picture, mask, nets, verified=False)["look_views"], settings.new_side
-    )
+    if box.side < settings.far:
+        return Aim(box, advice.TOO_FAR, None, settings.new_side)
+    if framing_advice([mask], settings):
+        return Aim(box, advice.PARTLY_IN_VIEW, None, settings.new_side)
+    return Aim(box, None, glance(picture, mask, nets, verified=False)["look_views"], settings.new_side)
 
 
 def framing_advice(masks: Sequence[Picture], tuning: Teaching) -> tuple[Advice, ...]:

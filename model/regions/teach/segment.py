@@ -69,7 +69,8 @@ def _printed_sheet(picture: Picture, mask: Picture, networks: Networks, tuning: 
     if not inside.any() or min(on_paper.mean(), on_paper[inside].mean()) < tuning.paper_share:
         return None
     strips = [strip for strip in networks.ocr.detect(picture) if strip.is_long]
-    covered = [box_of(mask).holds_centre_of(strip.box_in(picture.shape)) for strip in strips]
+    box = box_of(mask)
+    covered = [box.holds_centre_of(strip.box_in(picture.shape)) for strip in strips]
     if all(covered) or not (any(covered) or on_paper[inside].mean() > tuning.blank_share):
         return None
     corners = np.concatenate([strip.corners for strip in strips])
