@@ -47,14 +47,3 @@ UNREADABLE = Advice(
     "Only the Latin alphabet, Chinese and Japanese can be read.",
 )
 LITTLE_VARIETY = Advice("little_variety", "It has been seen from one side only. Add a video that moves around it.")
-
-
-def easily_confused(other: str, text_apart: TextApart | None) -> Advice:
-    own, others = (", ".join(f"“{line}”" for line in lines) for lines in text_apart or ((), ()))
-    if own or others:
-        says = [f"only {which} says {lines}" for which, lines in (("this one", own), ("that one", others)) if lines]
-        return Advice(
-            "easily_confused", f"It looks like “{other}”. Show the label when you look: {', and '.join(says)}."
-        )
-    same_print = " Nothing that can be read on them differs." if text_apart else ""
-    return Advice("easily_confused", f"It is easily confused with “{other}”.{same_print} Show what tells them apart.")

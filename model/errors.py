@@ -2,12 +2,16 @@
 
 
 class WhatsitError(Exception):
-    """`code` is stable, for programs; `message` names the cause and what to do, for people."""
+    """`code` is stable, for programs; `message` names the cause and what to do, for people.
 
-    def __init__(self, code: str, message: str) -> None:
+    `facts` are what a program needs to say it in its own words, such as the name of a refused file.
+    """
+
+    def __init__(self, code: str, message: str, **facts: object) -> None:
         super().__init__(code, message)
         self.code = code
         self.message = message
+        self.facts = facts
 
     def __str__(self) -> str:
         return self.message

@@ -60,4 +60,4 @@ def blamed(name: str) -> Iterator[None]:
     try:
         yield
     except MediaError as error:
-        raise type(error)(error.code, f"{name}: {error.message}") from None
+        raise type(error)(error.code, f"{name}: {error.message}", file=name) from None

@@ -12,6 +12,7 @@ from service.library.catalogs import Catalogs
 from service.library.features import Features
 from service.library.looking import Looking
 from service.library.minds import Minds
+from service.library.pairing import Pairing
 from service.library.teaching import Teaching
 from service.library.tokens import Tokens
 from service.settings import Settings
@@ -24,6 +25,7 @@ class Parts:
     settings: Settings
     catalogs: Catalogs
     tokens: Tokens
+    pairing: Pairing
     features: Features
     minds: Minds
     teaching: Teaching
@@ -43,13 +45,15 @@ def assembled(settings: Settings, store: Store, operator_key: str) -> Iterator[P
         decoders = stack.enter_context(closing(Decoders(workers, settings.decode_seconds)))
         recognizer = Recognizer(settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device)
         catalogs = Catalogs(store, settings)
+        tokens = Tokens(catalogs, operator_key)
         features = stack.enter_context(closing(Features(catalogs, recognizer)))
         minds = Minds(catalogs, features, recognizer)
         metrics.CACHE_BYTES.set_function(lambda: minds.cache.size + catalogs.cache.size)
         yield Parts(
             settings,
             catalogs,
-            Tokens(catalogs, operator_key),
+            tokens,
+            Pairing(catalogs, tokens),
             features,
             minds,
             Teaching(catalogs, features, minds, decoders),

@@ -3,24 +3,21 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from pathlib import Path
 
 from anyio import to_thread
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from model.errors import WhatsitError
-from service.api import corrections, health, objects, problems, recognize, signing_in, sockets, users
+from service.api import corrections, health, objects, page, problems, recognize, signing_in, sockets, users
 from service.api.exchange import Exchanges
 from service.api.gate import Gate
 from service.parts import Parts
 
-WEB = Path(__file__).parents[1] / "web"
 DESCRIPTION = """
 Learns a person's own things, and finds them in a camera's view.
 
@@ -51,14 +48,10 @@ def create_app(parts: Parts) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.parts = parts
-    for module in (recognize, sockets, objects, corrections, users, signing_in, health):
+    for module in (recognize, sockets, objects, corrections, users, signing_in, health, page):
         app.include_router(module.router)
-
-    @app.get("/", include_in_schema=False)
-    async def page() -> FileResponse:
-        return FileResponse(WEB / "index.html")
-
-    app.mount("/static", StaticFiles(directory=WEB))
+    app.include_router(signing_in.unguarded)
+    app.mount("/static", StaticFiles(directory=page.WEB))
     for kind in (WhatsitError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, problems.handle)
 

@@ -43,8 +43,10 @@ class Gate:
         self._parts = parts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or scope["path"].lstrip("/").partition("/")[0] not in GUARDED:
+        if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        if scope["path"].lstrip("/").partition("/")[0] not in GUARDED:
+            return await self._app(scope, _Body(receive, SMALL_BODY, self._parts.settings.stall_seconds).receive, send)
         with ExitStack() as held:
             try:
                 limited = await self._enter(scope, receive, held)

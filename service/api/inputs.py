@@ -20,6 +20,7 @@ from model.box import Box
 from service.api.problems import MEDIA_TYPE
 from service.api.schemas import Problem, to_json
 from service.errors import Invalid
+from service.languages import Language, choose
 from service.library.access import Access, operator_only
 from service.library.boxes import GivenBox
 from service.library.catalogs import Once
@@ -29,17 +30,21 @@ from service.parts import Parts
 Model = TypeVar("Model", bound=BaseModel)
 OPTIONAL_BOX: TypeAdapter[GivenBox | None] = TypeAdapter(GivenBox | None)
 BOX_EXAMPLE = '{"x": 0.3, "y": 0.4, "width": 0.35, "height": 0.2}'
+RetryKey = Annotated[str | None, Header(max_length=255, description="A retry with the same key is applied once.")]
 JPEG_REPLY: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
+PROBLEMS: dict[int | str, dict[str, Any]] = {
+    status: {"description": meaning, "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+    for status, meaning in (("4XX", "Refused"), ("5XX", "Try again later"))
+}
 
 
 def guarded_router(prefix: str, tag: str) -> APIRouter:
     """The gate does the checking. This only describes it in the OpenAPI document."""
-    problem = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
     return APIRouter(
         prefix=prefix,
         tags=[tag],
         dependencies=[Security(HTTPBearer(auto_error=False, description="The operator's key, or a user's token."))],
-        responses={"4XX": {"description": "Refused", **problem}, "5XX": {"description": "Try again later", **problem}},
+        responses=PROBLEMS,
     )
 
 
@@ -58,6 +63,14 @@ async def _access(request: Request, user: Annotated[str, params.Path(examples=["
 async def operator(request: Request) -> None:
     if request.state.own:
         raise operator_only()
+
+
+def member(parts: "TheParts", access: "TheAccess") -> None:
+    parts.tokens.refuse_guests(access)
+
+
+async def _language(connection: HTTPConnection) -> Language:
+    return choose(connection.headers.get("accept-language", ""))
 
 
 def body_of(model: type[Model]) -> Callable[[Request], Awaitable[Model]]:
@@ -121,12 +134,7 @@ class Files:
         return Once(self._key, request.hexdigest())
 
 
-async def _files(
-    request: Request,
-    idempotency_key: Annotated[
-        str | None, Header(max_length=255, description="A retry with the same key is applied once.")
-    ] = None,
-) -> Files:
+async def _files(request: Request, idempotency_key: RetryKey = None) -> Files:
     return Files(request, idempotency_key)
 
 
@@ -146,4 +154,5 @@ def _box(text: str) -> Box | None:
 
 TheParts = Annotated[Parts, Depends(_parts)]
 TheAccess = Annotated[Access, Depends(_access)]
+TheLanguage = Annotated[Language, Depends(_language)]
 TheFiles = Annotated[Files, Depends(_files)]

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from fastapi import Depends, File, Form, Response, UploadFile
 
-from service.api.inputs import JPEG_REPLY, TheAccess, TheFiles, TheParts, body_of, described_body, guarded_router
+from service.api.inputs import (
+    JPEG_REPLY,
+    TheAccess,
+    TheFiles,
+    TheLanguage,
+    TheParts,
+    body_of,
+    described_body,
+    guarded_router,
+)
 from service.api.schemas import Object, Objects, Rename, Use
 
 router = guarded_router("/users/{user}/objects", "objects")
@@ -20,6 +29,7 @@ Boxes = Annotated[
 def teach(
     parts: TheParts,
     access: TheAccess,
+    language: TheLanguage,
     given: TheFiles,
     name: Annotated[str, Form(examples=["my keys"])],
     files: Recordings,
@@ -27,27 +37,31 @@ def teach(
 ) -> Object:
     """Teach a new object. A user comes into being with their first object."""
     object_id = parts.teaching.teach(access, name, given.uploads(files, box), given.once(files, name, box))
-    return Object.of(parts.minds.get(access), object_id)
+    return Object.of(parts.minds.get(access), object_id, language)
 
 
 @router.get("")
-def list_objects(parts: TheParts, access: TheAccess) -> Objects:
+def list_objects(parts: TheParts, access: TheAccess, language: TheLanguage) -> Objects:
     """In the order of teaching."""
     mind = parts.minds.get(access)
-    return Objects(objects=[Object.of(mind, object_id) for object_id in mind.catalog.objects])
+    return Objects(objects=[Object.of(mind, object_id, language) for object_id in mind.catalog.objects])
 
 
 @router.get("/{object_id}")
-def get_object(parts: TheParts, access: TheAccess, object_id: str) -> Object:
-    return Object.of(parts.minds.get(access), object_id)
+def get_object(parts: TheParts, access: TheAccess, language: TheLanguage, object_id: str) -> Object:
+    return Object.of(parts.minds.get(access), object_id, language)
 
 
 @router.patch("/{object_id}", openapi_extra=described_body(Rename, required=True))
 def rename_object(
-    parts: TheParts, access: TheAccess, object_id: str, body: Annotated[Rename, Depends(body_of(Rename))]
+    parts: TheParts,
+    access: TheAccess,
+    language: TheLanguage,
+    object_id: str,
+    body: Annotated[Rename, Depends(body_of(Rename))],
 ) -> Object:
     parts.teaching.rename(access, object_id, body.name)
-    return Object.of(parts.minds.get(access), object_id)
+    return Object.of(parts.minds.get(access), object_id, language)
 
 
 @router.delete("/{object_id}", status_code=204)
@@ -58,10 +72,16 @@ def delete_object(parts: TheParts, access: TheAccess, object_id: str) -> None:
 
 @router.post("/{object_id}/examples", status_code=201)
 def add_examples(
-    parts: TheParts, access: TheAccess, object_id: str, given: TheFiles, files: Recordings, box: Boxes = None
+    parts: TheParts,
+    access: TheAccess,
+    language: TheLanguage,
+    object_id: str,
+    given: TheFiles,
+    files: Recordings,
+    box: Boxes = None,
 ) -> Object:
     parts.teaching.add_examples(access, object_id, given.uploads(files, box), given.once(files, box))
-    return Object.of(parts.minds.get(access), object_id)
+    return Object.of(parts.minds.get(access), object_id, language)
 
 
 @router.get("/{object_id}/examples/{example_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
@@ -72,11 +92,16 @@ def get_thumbnail(parts: TheParts, access: TheAccess, object_id: str, example_id
 
 @router.patch("/{object_id}/examples/{example_id}", openapi_extra=described_body(Use, required=True))
 def use_example(
-    parts: TheParts, access: TheAccess, object_id: str, example_id: str, body: Annotated[Use, Depends(body_of(Use))]
+    parts: TheParts,
+    access: TheAccess,
+    language: TheLanguage,
+    object_id: str,
+    example_id: str,
+    body: Annotated[Use, Depends(body_of(Use))],
 ) -> Object:
     """Use an example that was set aside, or set one aside. The reply is its object."""
     parts.teaching.use_example(access, object_id, example_id, body.used)
-    return Object.of(parts.minds.get(access), object_id)
+    return Object.of(parts.minds.get(access), object_id, language)
 
 
 @router.delete("/{object_id}/examples/{example_id}", status_code=204)

@@ -12,16 +12,19 @@ from starlette.exceptions import HTTPException
 
 from model.errors import MediaError, NotLocated, TooLarge, WhatsitError
 from service.errors import Full, Invalid, Refusal, TooBig
+from service.library.pairing import GUESS_SECONDS
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}
 DETAILS = {404: "There is no such route. See /docs.", 405: "This route doesn't take that method. See /docs."}
 
 
-def problem(status: int, code: str, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None, **facts: Any
+) -> JSONResponse:
     detail = detail.encode(errors="replace").decode()  # It may quote text that has no UTF-8 form.
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "code": code, "detail": detail}
-    return JSONResponse(body, status, {**HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE)
+    return JSONResponse(body | facts, status, {**HEADERS.get(status, {}), **(headers or {})}, MEDIA_TYPE)
 
 
 def status_of(error: WhatsitError) -> int:
@@ -36,7 +39,8 @@ def explain(error: BaseException) -> JSONResponse | None:
     """None for an error that nobody foresaw."""
     match error:
         case WhatsitError():
-            return problem(status_of(error), error.code, error.message)
+            wait = {"Retry-After": str(GUESS_SECONDS)} if error.code == "too_many_guesses" else None
+            return problem(status_of(error), error.code, error.message, wait, **error.facts)
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return explain(Full("disk_full", "The server's disk is full, so nothing was changed. Free some space."))
         case RequestValidationError():

@@ -9,9 +9,10 @@ from fastapi.responses import StreamingResponse
 
 from model.errors import MediaError, WhatsitError
 from model.media.reading import is_video
-from service.api.inputs import Files, TheAccess, TheParts, file_name, guarded_router
-from service.api.schemas import MOST_CANDIDATES, Answer, Reading, to_json
+from service.api.inputs import Files, TheAccess, TheLanguage, TheParts, file_name, guarded_router
+from service.api.schemas import MOST_CANDIDATES, Answer, Reading, advised, to_json
 from service.errors import Invalid, blamed
+from service.languages import Language
 from service.library.looking import JPEG, Reply
 from service.settings import MB
 
@@ -25,6 +26,7 @@ def recognize(
     request: Request,
     parts: TheParts,
     access: TheAccess,
+    language: TheLanguage,
     file: Annotated[UploadFile, File(description="A photo or a video.")],
     top: Annotated[int, Query(ge=1, le=MOST_CANDIDATES, description="How many candidates.")] = 5,
     find: Annotated[str | None, Query(description="An object's id, which is always among them.")] = None,
@@ -37,36 +39,42 @@ def recognize(
         small_jpeg = (file.size or 0) <= parts.settings.max_frame_mb * MB and file.file.read(len(JPEG)) == JPEG
         file.file.seek(0)
         if small_jpeg and (reply := parts.looking.jpeg(mind, file.file.read(), top, find)):
-            return Response(to_json(reply), media_type="application/json")
+            return Response(advised(reply, language), media_type="application/json")
         given = Files(request, None)
         path = given.path(file)
         if not is_video(path):
-            return Response(to_json(parts.looking.photo(mind, path, top, find)), media_type="application/json")
+            return Response(
+                advised(parts.looking.photo(mind, path, top, find), language), media_type="application/json"
+            )
         given.held.enter_context(parts.videos.hold(access.user))
         replies = given.held.enter_context(closing(parts.looking.video(access, mind, path, top, find)))
         # The first frame is read now, while a bad file can still get its own status.
         if not (first := next(replies, None)):
             raise MediaError("damaged_media", "It holds no frame that can be read. Save it again.")
-    return StreamingResponse(_lines(first, replies), media_type=LINES)
+    return StreamingResponse(_lines(first, replies, language), media_type=LINES)
 
 
 @router.post("/read", response_model=Reading)
 def read(
-    request: Request, parts: TheParts, access: TheAccess, file: Annotated[UploadFile, File(description="A photo.")]
+    request: Request,
+    parts: TheParts,
+    access: TheAccess,
+    language: TheLanguage,
+    file: Annotated[UploadFile, File(description="A photo.")],
 ) -> Response:
     """All the print in a photo, whether or not it is on a taught thing. Nothing is kept."""
     with blamed(file_name(file)):
         path = Files(request, None).path(file)
         if is_video(path):
             raise Invalid("not_a_photo", "Only a photo can be read. Send one frame of it.")
-        return Response(to_json(parts.looking.read(path)), media_type="application/json")
+        return Response(advised(vars(parts.looking.read(path)), language), media_type="application/json")
 
 
-def _lines(reply: Reply, rest: Iterator[Reply]) -> Iterator[bytes]:
-    yield to_json(reply) + b"\n"
+def _lines(reply: Reply, rest: Iterator[Reply], language: Language) -> Iterator[bytes]:
+    yield advised(reply, language) + b"\n"
     try:
         for reply in rest:
-            yield to_json(reply) + b"\n"
+            yield advised(reply, language) + b"\n"
     except WhatsitError as error:
         yield (
             to_json({"type": "error", "frame": reply["frame"] + 1, "code": error.code, "detail": error.message}) + b"\n"

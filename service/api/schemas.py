@@ -6,9 +6,10 @@ from typing import Any, Literal
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
-from model.advice import Advice, easily_confused
+from model.advice import Advice
 from model.answer import Hint
 from model.box import Box
+from service.languages import Language
 from service.library.catalog import KeptCorrection
 from service.library.minds import Mind
 
@@ -21,12 +22,19 @@ def to_json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
+def advised(reply: dict[str, Any], language: Language) -> bytes:
+    """An answer as JSON, with its advice in a language."""
+    return to_json(reply | {"advice": language.advice(reply["advice"])} if "advice" in reply else reply)
+
+
 class Problem(BaseModel):
     type: str = Field(examples=["about:blank"])
     title: str = Field(examples=["Not Found"])
     status: int = Field(examples=[404])
     code: str = Field(description="Stable, for programs.", examples=["object_not_found"])
     detail: str = Field(description="The cause and what to do.", examples=["This user has no such object."])
+    file: str | None = Field(None, description="The name of the file that was refused.")
+    names: list[str] | None = Field(None, description="The names that are taken.")
 
 
 class Example(BaseModel):
@@ -56,19 +64,20 @@ class Object(BaseModel):
     examples: list[Example]
 
     @classmethod
-    def of(cls, mind: Mind, object_id: str) -> "Object":
+    def of(cls, mind: Mind, object_id: str, language: Language) -> "Object":
         kept = mind.catalog.object(object_id)
         learnt = mind.learnt[kept.revision]
-        advice = list(learnt.advice)
+        advice = language.advice(learnt.advice)
         if other := mind.memory.confusable.get(object_id):
-            advice.append(easily_confused(mind.catalog.objects[other].name, mind.memory.text_apart.get(object_id)))
+            apart = mind.memory.text_apart.get(object_id)
+            advice.append(language.easily_confused(mind.catalog.objects[other].name, apart))
         examples = [
             Example(
                 id=e.id,
                 width=e.width,
                 height=e.height,
                 box=lesson.box or e.box,
-                advice=list(lesson.advice),
+                advice=language.advice(lesson.advice),
                 used=lesson.used,
                 kind="video" if lesson.filmed else "photo",
                 created_at=e.created_at or kept.created_at,
@@ -150,6 +159,7 @@ class Token(BaseModel):
     label: str | None = Field(examples=["phone"])
     created_at: datetime
     expires_at: datetime | None
+    current: bool = Field(False, description="Whether this request was made with it.")
 
 
 class NewToken(Token):
@@ -158,6 +168,22 @@ class NewToken(Token):
 
 class Tokens(BaseModel):
     tokens: list[Token]
+
+
+class Code(BaseModel):
+    code: str = Field(description="It is good once.", examples=["4071-9538-2266"])
+    user: str = Field(examples=["ann"])
+    expires_at: datetime
+
+
+class PairRequest(BaseModel):
+    code: str = Field(max_length=64, description="Only its digits count.", examples=["4071-9538-2266"])
+    label: str | None = Field(None, max_length=200, description="For the token, if the code gave none.")
+
+
+class Paired(BaseModel):
+    user: str = Field(examples=["ann"])
+    token: str = Field(description="The secret. It is never shown again.", examples=["wt_YW5u.Xq3..."])
 
 
 class User(BaseModel):

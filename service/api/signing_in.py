@@ -1,15 +1,30 @@
 """What a page needs to sign someone in."""
 
 import io
+from typing import Annotated
 
 import segno
-from fastapi import Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 
-from service.api.inputs import guarded_router
-from service.api.schemas import Link, Me
+from service.api.inputs import PROBLEMS, RetryKey, TheParts, body_of, described_body, guarded_router
+from service.api.schemas import Link, Me, Paired, PairRequest
 from service.errors import Invalid
 
 router = guarded_router("", "signing in")
+unguarded = APIRouter(tags=["signing in"], responses=PROBLEMS)
+
+
+@unguarded.post("/pair", status_code=201, openapi_extra=described_body(PairRequest, required=True))
+def pair(
+    request: Request,
+    parts: TheParts,
+    body: Annotated[PairRequest, Depends(body_of(PairRequest))],
+    idempotency_key: RetryKey = None,
+) -> Paired:
+    """Trade a pairing code for a token. It needs no secret."""
+    address = request.client.host if request.client else ""
+    user, token = parts.pairing.pair(body.code, body.label, idempotency_key, address)
+    return Paired(user=user, token=token)
 
 
 @router.get("/me")

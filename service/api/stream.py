@@ -13,8 +13,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 from model.errors import MediaError, TooLarge, WhatsitError
 from service import metrics
 from service.api.mailbox import Frame, Mailbox
-from service.api.schemas import Configure, Reset, SignIn, to_json
+from service.api.schemas import Configure, Reset, SignIn, advised, to_json
 from service.errors import NotFound, TooSlow
+from service.languages import choose
 from service.library.access import Access
 from service.library.looking import REFRESH_SECONDS, Reply
 from service.library.minds import Mind
@@ -51,6 +52,7 @@ class Stream:
         self._parts = parts
         self._access = access
         self._mind = mind
+        self._language = choose(socket.headers.get("accept-language", ""))
         self._mailbox = Mailbox()
         self._watcher = parts.looking.watch()
         self._arrived = asyncio.Event()
@@ -127,7 +129,7 @@ class Stream:
             reply = self._reply(frame)
         except MediaError as error:
             reply = error_reply(error, frame.number)
-        return frame, to_json(reply | {"dropped": frame.dropped}).decode()
+        return frame, advised(reply | {"dropped": frame.dropped}, self._language).decode()
 
     def _pool_for(self, frame: Frame) -> Executor:
         return self._parts.looking.pool_for(frame.data)

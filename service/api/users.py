@@ -4,28 +4,30 @@ import heapq
 from tempfile import TemporaryFile
 from typing import Annotated
 
-from fastapi import Depends, File, Query, Request, Response, UploadFile
+from fastapi import Depends, File, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from service.api.inputs import (
     TheAccess,
     TheFiles,
+    TheLanguage,
     TheParts,
     body_of,
     described_body,
     file_name,
     guarded_router,
+    member,
     operator,
 )
-from service.api.schemas import NewToken, Object, Objects, Token, TokenRequest, Tokens, User, Users
+from service.api.schemas import Code, NewToken, Object, Objects, Token, TokenRequest, Tokens, User, Users
 from service.errors import Invalid, TooBig
-from service.library.archive import export_user, import_user
+from service.library.archive import OnClash, export_user, import_user
 from service.library.catalogs import read_catalog
 from service.settings import MB
 
 router = guarded_router("/users", "users")
 
-OPERATOR = [Depends(operator)]
+OPERATOR, MEMBER = [Depends(operator)], [Depends(member)]
 
 
 @router.get("", dependencies=OPERATOR)
@@ -37,7 +39,7 @@ def list_users(parts: TheParts, after: str = "", limit: Annotated[int, Query(ge=
     return Users(users=users, next=users[-1].id if len(ids) > limit else None)
 
 
-@router.delete("/{user}", status_code=204)
+@router.delete("/{user}", status_code=204, dependencies=MEMBER)
 def delete_user(parts: TheParts, access: TheAccess) -> None:
     """Delete all that they taught. Their tokens and streams end."""
     parts.catalogs.erase(access.user)
@@ -55,23 +57,43 @@ def make_token(
     return NewToken(**dict(kept), token=secret)
 
 
-@router.get("/{user}/tokens", dependencies=OPERATOR)
+@router.post(
+    "/{user}/codes", status_code=201, dependencies=MEMBER, openapi_extra=described_body(TokenRequest, required=False)
+)
+def make_code(
+    parts: TheParts, access: TheAccess, body: Annotated[TokenRequest, Depends(body_of(TokenRequest))]
+) -> Code:
+    """A pairing code, which one device can trade for a token. The body describes that token."""
+    code, expires_at = parts.pairing.invite(access, body.label, body.expires_in)
+    return Code(code=code, user=access.user, expires_at=expires_at)
+
+
+@router.get("/{user}/tokens", dependencies=MEMBER)
 def list_tokens(parts: TheParts, access: TheAccess) -> Tokens:
-    """Operator only. Those that have not expired, without their secrets."""
-    return Tokens(tokens=[Token(**dict(kept)) for kept in parts.tokens.live(access)])
+    """Those that have not expired, without their secrets."""
+    return Tokens(
+        tokens=[Token(**dict(kept), current=key == access.token) for key, kept in parts.tokens.live(access).items()]
+    )
 
 
-@router.delete("/{user}/tokens/{token_id}", status_code=204, dependencies=OPERATOR)
+@router.delete("/{user}/tokens/{token_id}", status_code=204, dependencies=MEMBER)
 def revoke_token(parts: TheParts, access: TheAccess, token_id: str) -> None:
-    """Operator only. Its streams end within a second."""
+    """Its streams end within a second."""
     parts.tokens.revoke(access, token_id)
 
 
 @router.get("/{user}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
-def export(request: Request, parts: TheParts, access: TheAccess) -> Response:
-    """A zip of all that the user taught, and no token."""
+def export(
+    request: Request,
+    parts: TheParts,
+    access: TheAccess,
+    object_id: Annotated[
+        list[str] | None, Query(description="Only these objects, and the corrections that name them.")
+    ] = None,
+) -> Response:
+    """A zip of what the user taught, and no token."""
     file = request.state.held.enter_context(TemporaryFile())  # noqa: SIM115
-    export_user(parts.catalogs, access, file)
+    export_user(parts.catalogs, access, file, object_id)
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": 'attachment; filename="whatsit-export.zip"'}
     file.seek(0)
     return StreamingResponse(iter(lambda: file.read(MB), b""), headers=headers, media_type="application/zip")
@@ -79,12 +101,18 @@ def export(request: Request, parts: TheParts, access: TheAccess) -> Response:
 
 @router.post("/{user}/import", status_code=201, name="import")
 def import_(
-    parts: TheParts, access: TheAccess, given: TheFiles, file: Annotated[UploadFile, File(description="An export.")]
+    parts: TheParts,
+    access: TheAccess,
+    language: TheLanguage,
+    given: TheFiles,
+    file: Annotated[UploadFile, File(description="An export.")],
+    clash: Annotated[OnClash, Form(description="What to do with an object whose name is taken.")] = "refuse",
 ) -> Objects:
     """Add all of an export, or nothing. The reply holds the objects that were added."""
     try:
-        ids = import_user(parts.catalogs, parts.features, access, given.path(file), given.once([file]))
+        once = given.once([file], *[clash] * (clash != "refuse"))
+        ids = import_user(parts.catalogs, parts.features, access, given.path(file), clash, once)
     except (Invalid, TooBig) as error:
-        raise type(error)(error.code, f"{file_name(file)}: {error.message}") from None
+        raise type(error)(error.code, f"{file_name(file)}: {error.message}", file=file_name(file)) from None
     mind = parts.minds.get(access)
-    return Objects(objects=[Object.of(mind, id_) for id_ in ids if id_ in mind.catalog.objects])
+    return Objects(objects=[Object.of(mind, id_, language) for id_ in ids if id_ in mind.catalog.objects])

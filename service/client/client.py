@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from model.box import Box
 from service.client.errors import ClientError
@@ -14,11 +14,13 @@ from service.client.stream import Stream, open_stream
 from service.client.transport import Progress, Transport, Upload, route
 from service.client.types import (
     Answer,
+    Code,
     Correction,
     FrameAnswer,
     Identity,
     NewToken,
     Object,
+    Paired,
     Reading,
     Token,
     UserSummary,
@@ -39,6 +41,7 @@ class Client:
         self, url: str | None = None, key: str | None = None, *, timeout: float = 300, retries: int = 2
     ) -> None:
         self._transport = Transport(*find_server(url, key), timeout, retries)
+        self.url = self._transport.url
 
     def __enter__(self) -> Self:
         return self
@@ -71,6 +74,10 @@ class Client:
     def qr_code(self, text: str) -> bytes:
         """As SVG."""
         return self._transport.read("POST", "/qr", json={"text": text})
+
+    def pair(self, code: str, *, label: str | None = None) -> Paired:
+        """Trades a pairing code for a token. It needs no key."""
+        return Paired.model_validate(self._transport.parse("POST", "/pair", json={"code": code, "label": label}))
 
     def user(self, user_id: str) -> "User":
         """Sends nothing: a user comes into being with their first object or token."""
@@ -163,24 +170,31 @@ class User:
         body = {name: value for name, value in (("expires_in", expires_in), ("label", label)) if value is not None}
         return NewToken.model_validate(self._json("POST", "tokens", json=body))
 
+    def create_code(self, *, expires_in: float | None = None, label: str | None = None) -> Code:
+        """A pairing code. `expires_in` and `label` describe the token that it gives."""
+        return Code.model_validate(self._json("POST", "codes", json={"expires_in": expires_in, "label": label}))
+
     def tokens(self) -> list[Token]:
         return [Token.model_validate(one) for one in self._json("GET", "tokens")["tokens"]]
 
     def revoke_token(self, token_id: str) -> None:
         self._read("DELETE", "tokens", token_id)
 
-    def export_to(self, path: str | os.PathLike[str]) -> None:
-        """Writes a zip of all that the user taught. A download that breaks leaves an earlier file as it was."""
+    def export_to(self, path: str | os.PathLike[str], *object_ids: str) -> None:
+        """Writes a zip of these objects, or of everything. A download that breaks leaves an earlier file as it was."""
         target = Path(path)
         with tempfile.TemporaryDirectory(dir=target.parent) as folder:
             partial = Path(folder, target.name)
-            with self._transport.open("GET", self._route("export")) as response, partial.open("wb") as file:
+            download = self._transport.open("GET", self._route("export"), params={"object_id": object_ids})
+            with download as response, partial.open("wb") as file:
                 file.writelines(response.iter_bytes())
             partial.replace(target)
 
-    def import_from(self, export: Upload, *, progress: Progress | None = None) -> list[Object]:
-        """Adds all of an export, or nothing."""
-        reply = self._json("POST", "import", files=[("file", export)], progress=progress)
+    def import_from(
+        self, export: Upload, *, clash: Literal["refuse", "skip", "rename"] = "refuse", progress: Progress | None = None
+    ) -> list[Object]:
+        """Adds an export, or nothing. `clash` says what to do with an object whose name is taken."""
+        reply = self._json("POST", "import", files=[("file", export)], fields=[("clash", clash)], progress=progress)
         return [Object.model_validate(one) for one in reply["objects"]]
 
     def delete(self) -> None:

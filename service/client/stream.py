@@ -4,13 +4,12 @@ import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from service.client.errors import ClientError, unreachable
-from service.client.transport import LOOPBACK, Transport
+from service.client.transport import Transport, is_loopback
 from service.client.types import FrameAnswer
 
 _CLOSE_CODES = {4401: "unauthorized", 4403: "forbidden", 4410: "user_deleted", 1013: "busy"}
@@ -64,7 +63,7 @@ class Stream:
 
 @contextmanager
 def open_stream(transport: Transport, path: str) -> Iterator[Stream]:
-    local = urlsplit(transport.url).hostname in [host.strip("[]") for host in LOOPBACK]
+    local = is_loopback(transport.url)
     address = transport.url.replace("http", "ws", 1) + path
     with ExitStack() as stack:
         try:

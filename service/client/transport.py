@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 import httpx2
 
@@ -26,6 +26,10 @@ LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 """Never reached through a proxy from the environment, which would see the key."""
 _BUSY = (429, 503)
 _LONGEST_WAIT = 10
+
+
+def is_loopback(url: str) -> bool:
+    return urlsplit(url).hostname in [host.strip("[]") for host in LOOPBACK]
 
 
 def route(*parts: str) -> str:

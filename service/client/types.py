@@ -98,6 +98,17 @@ class NewToken(Token, frozen=True):
     """The secret, which the service can't show again."""
 
 
+class Code(BaseModel, frozen=True):
+    code: str = Field(repr=False)
+    user: str
+    expires_at: datetime
+
+
+class Paired(BaseModel, frozen=True):
+    user: str
+    token: str = Field(repr=False)
+
+
 class Identity(BaseModel, frozen=True):
     user: str | None
     operator: bool

@@ -1,9 +1,10 @@
 """A user's export: a zip of `manifest.json` and `frames/<example>`. Features are rebuilt, so it holds none."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
+from itertools import count
 from pathlib import Path
 from typing import IO, Annotated, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
@@ -12,13 +13,13 @@ from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, Validat
 
 from model.errors import MediaError
 from model.media.recording import Recording
-from service.errors import Invalid, NotFound, TooBig
+from service.errors import Conflict, Invalid, NotFound, TooBig
 from service.library.access import Access
 from service.library.boxes import GivenBox
 from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, new_id
 from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_field
 from service.library.features import Features
-from service.library.names import clean_name
+from service.library.names import LONGEST_NAME, clean_name, name_key
 from service.library.quotas import check_quotas
 from service.settings import MB
 
@@ -27,6 +28,7 @@ LARGEST_MANIFEST = 8 * MB
 LARGEST_FRAMES = 2 * MB
 LARGEST_DIRECTORY = 8 * MB
 
+OnClash = Literal["refuse", "skip", "rename"]
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{24}$")]
 
 
@@ -57,11 +59,14 @@ class Manifest(BaseModel):
     corrections: list[ListedCorrection] = Field(fail_fast=True)
 
 
-def export_user(catalogs: Catalogs, access: Access, file: IO[bytes]) -> None:
+def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Collection[str] | None = None) -> None:
     for _ in attempts():
         catalog = catalogs.open(access)
         if not catalog.version:
             raise NotFound("user_not_found", "There is no such user, so there is nothing to export.")
+        if only:
+            corrections = {id_: kept for id_, kept in catalog.corrections.items() if kept.object_id in only}
+            catalog = catalog.but(objects={id_: catalog.object(id_) for id_ in only}, corrections=corrections)
         file.seek(0)
         file.truncate()
         with suppress(Stale), ZipFile(file, "w") as archive:
@@ -78,7 +83,7 @@ def export_user(catalogs: Catalogs, access: Access, file: IO[bytes]) -> None:
 
 
 def import_user(
-    catalogs: Catalogs, features: Features, access: Access, path: Path, once: Once | None
+    catalogs: Catalogs, features: Features, access: Access, path: Path, clash: OnClash, once: Once | None
 ) -> tuple[str, ...]:
     """Add all of an export or nothing, and return its objects' ids. Frames stay in the zip until they are needed."""
     before = catalogs.open(access)
@@ -86,6 +91,7 @@ def import_user(
         return made
     with _opened(path) as archive:
         contents = _Contents(archive)
+        contents.settle_names(before, clash)
         check_quotas(before, contents.added_to(before), catalogs.settings)
         contents.measure()
         entries = {
@@ -93,7 +99,7 @@ def import_user(
         }
 
         def fields() -> Iterator[tuple[str, bytes]]:
-            yield from ((frames_field(id_), contents.frames(id_)) for id_ in contents.members)
+            yield from ((frames_field(e.id), contents.frames(e.id)) for item in contents.items for e in item.examples)
             yield from entries.items()
 
         def edit(catalog: Catalog) -> Change:
@@ -108,6 +114,9 @@ class _Contents:
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
+        # An export that was unzipped and zipped again lies in a folder.
+        manifests = (name for name in archive.namelist() if name.rpartition("/")[2] == MANIFEST)
+        self._top = min(manifests, key=len, default=MANIFEST).removesuffix(MANIFEST)
         manifest = Manifest.model_validate_json(self._read(self._member(MANIFEST, LARGEST_MANIFEST)))
         self.members: dict[str, ZipInfo] = {}
         self._objects = [
@@ -127,6 +136,24 @@ class _Contents:
     @property
     def items(self) -> list[Taught]:
         return [*self._objects, *self._corrections]
+
+    def settle_names(self, catalog: Catalog, clash: OnClash) -> None:
+        """A skipped object takes its corrections with it. A renamed one gets the first number that is free."""
+        taken = {name_key(kept.name) for kept in catalog.objects.values()}
+        clashing = {kept.id: kept.name for kept in self._objects if name_key(kept.name) in taken}
+        if clashing and clash == "refuse":
+            listed = ", ".join(f"“{name}”" for name in clashing.values())
+            message = f"These names are taken: {listed}. Send `clash` as `skip` or `rename`."
+            raise Conflict("name_taken", message, names=list(clashing.values()))
+        if clash == "skip":
+            self._objects = [kept for kept in self._objects if kept.id not in clashing]
+            self._corrections = [kept for kept in self._corrections if kept.object_id not in clashing]
+        taken |= {name_key(kept.name) for kept in self._objects}
+        for place, kept in enumerate(self._objects):
+            if kept.id in clashing:
+                numbered = (f"{kept.name[: LONGEST_NAME - 8]} {number}" for number in count(2))
+                self._objects[place] = kept.but(name=next(name for name in numbered if name_key(name) not in taken))
+                taken.add(name_key(self._objects[place].name))
 
     def added_to(self, catalog: Catalog) -> Catalog:
         """Objects keep their ids, unless the user has those already."""
@@ -159,7 +186,7 @@ class _Contents:
 
     def _member(self, name: str, largest: int) -> ZipInfo:
         try:
-            member = self._archive.getinfo(name)
+            member = self._archive.getinfo(self._top + name)
         except KeyError:
             raise _invalid(f"it has no {name}") from None
         if member.file_size > largest:

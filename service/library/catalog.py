@@ -152,7 +152,7 @@ class Catalog(Record, frozen=True):
         for kept in objects:
             if (other := names.setdefault(name_key(kept.name), kept)).id != kept.id:
                 message = f"There is already an object named “{other.name}”. Add examples to it, or use another name."
-                raise Conflict("name_taken", message)
+                raise Conflict("name_taken", message, names=[other.name])
         return self.but(objects=self.objects | {kept.id: kept for kept in objects})
 
     def with_corrections(self, *corrections: KeptCorrection) -> "Catalog":

@@ -187,7 +187,8 @@ class Teaching:
         with self._decoding(user), blamed(upload.name):
             recording = self._decoders.read_recording(upload.path)
         if upload.box and len(recording.clips[0]) > 1:
-            raise Invalid("box_needs_photo", f"{upload.name}: a box can only go with a photo, and this is a video.")
+            message = f"{upload.name}: a box can only go with a photo, and this is a video."
+            raise Invalid("box_needs_photo", message, file=upload.name)
         return recording
 
     def _adding(self, catalog: Catalog, item: Taught, entry: bytes, frames: dict[str, Recording]) -> Change:

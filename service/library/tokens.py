@@ -8,7 +8,7 @@ from datetime import timedelta
 from service.errors import Forbidden, NotFound, Unauthorized
 from service.library.access import Access, bad_secret, digest
 from service.library.catalog import Catalog, KeptToken, now
-from service.library.catalogs import Catalogs, Change
+from service.library.catalogs import Catalogs, Change, Once
 
 PREFIX = "wt_"
 
@@ -40,16 +40,30 @@ class Tokens:
             raise Forbidden("wrong_user", "This token belongs to another user.")
         return own or self._catalogs.enter(user, None)
 
-    def issue(self, access: Access, label: str | None, expires_in: float | None) -> tuple[KeptToken, str]:
-        secret = f"{PREFIX}{urlsafe_b64encode(access.user.encode()).decode().rstrip('=')}.{secrets.token_urlsafe(32)}"
+    def sign(self, text: str) -> bytes:
+        """Bytes that only this service can work out from `text`."""
+        return hmac.digest(self._operator.encode(), digest(text).encode(), "sha256")
+
+    @staticmethod
+    def secret(user: str, random: bytes) -> str:
+        return PREFIX + ".".join(urlsafe_b64encode(part).decode().rstrip("=") for part in (user.encode(), random))
+
+    def issue(
+        self, access: Access, label: str | None, expires_in: float | None, secret: str = "", once: Once | None = None
+    ) -> tuple[KeptToken, str]:
+        secret = secret or self.secret(access.user, secrets.token_bytes(32))
         token = KeptToken(label=label, expires_at=now() + timedelta(seconds=expires_in) if expires_in else None)
-        self._catalogs.change(
-            access, lambda catalog: Change(catalog.but(tokens=_live(catalog) | {digest(secret): token}))
-        )
+        self._catalogs.change(access, lambda c: Change(c.but(tokens=_live(c) | {digest(secret): token})), once)
         return token, secret
 
-    def live(self, access: Access) -> list[KeptToken]:
-        return list(_live(self._catalogs.open(access)).values())
+    def refuse_guests(self, access: Access) -> None:
+        """A guest holds a token that expires. They may neither extend their own access nor end anyone else's."""
+        if access.token and self._catalogs.open(access).tokens[access.token].expires_at:
+            raise Forbidden("guest_not_allowed", "A token that expires can't do this. Ask the user or the operator.")
+
+    def live(self, access: Access) -> dict[str, KeptToken]:
+        """By digest."""
+        return _live(self._catalogs.open(access))
 
     def revoke(self, access: Access, token_id: str) -> None:
         def edit(catalog: Catalog) -> Change:

@@ -10,7 +10,7 @@ from tests.service.kit import HeldUpload, bearer, close_code, names, raw_socket,
 
 def guarded_routes(server):
     for path, methods in server.http.get("/openapi.json").json()["paths"].items():
-        yield from ((method, path) for method in methods if path not in ("/healthz", "/readyz", "/metrics"))
+        yield from ((method, path) for method in methods if path not in ("/healthz", "/readyz", "/metrics", "/pair"))
 
 
 def test_every_route_needs_a_secret_and_a_token_opens_one_user(server, user, photos):
@@ -29,14 +29,18 @@ def test_every_route_needs_a_secret_and_a_token_opens_one_user(server, user, pho
     assert names(server, user) == ["bag"]
 
 
-def test_a_token_cant_manage_tokens(server, user):
-    token = server.token(user, label="phone")
-    own = bearer(token["token"])
+def test_a_member_manages_their_devices_and_a_guest_does_not(server, user):
+    member, guest = server.token(user, label="phone"), server.token(user, expires_in=600)
+    own = bearer(member["token"])
     assert server.http.get("/me", headers=own).json() == {"user": user, "operator": False}
     assert server.http.get("/me").json() == {"user": None, "operator": True}
-    for method, path in [("POST", "tokens"), ("GET", "tokens"), ("DELETE", f"tokens/{token['id']}")]:
-        assert refusal(server.http.request(method, f"/users/{user}/{path}", headers=own)) == (403, "operator_only")
-    assert server.http.get(f"/users/{user}/tokens").json() == {"tokens": [{k: token[k] for k in token if k != "token"}]}
+    assert refusal(server.http.post(f"/users/{user}/tokens", headers=own)) == (403, "operator_only")
+    for method, path in [("POST", "/codes"), ("GET", "/tokens"), ("DELETE", f"/tokens/{member['id']}"), ("DELETE", "")]:
+        response = server.http.request(method, f"/users/{user}{path}", headers=bearer(guest["token"]))
+        assert refusal(response) == (403, "guest_not_allowed")
+    assert server.http.delete(f"/users/{user}/tokens/{guest['id']}", headers=own).status_code == 204
+    listed = {key: member[key] for key in member if key != "token"} | {"current": True}
+    assert server.http.get(f"/users/{user}/tokens", headers=own).json() == {"tokens": [listed]}
 
 
 def test_odd_ids_stay_apart(service, user):

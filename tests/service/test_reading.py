@@ -16,7 +16,7 @@ def test_labels_are_told_apart_exported_and_never_logged(default_server, user):
     server = default_server
     assert server.teach(user, "one", shot(1, 1), shot(1, 2))["text"][0] == "Warfarin"
     advice = {one["code"]: one["message"] for one in server.teach(user, "five", shot(5, 1), shot(5, 2))["advice"]}
-    assert "only this one says “5 mg tablets”, and only that one says “1 mg tablets”" in advice["easily_confused"]
+    assert "Only this one says “5 mg tablets”. Only that one says “1 mg tablets”" in advice["easily_confused"]
     again = {one["code"]: one["message"] for one in server.teach(f"{user}-b", "a", shot(1, 1))["advice"]}
     assert "easily_confused" not in again
     again = {one["code"]: one["message"] for one in server.teach(f"{user}-b", "b", shot(1, 2))["advice"]}

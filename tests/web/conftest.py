@@ -11,6 +11,7 @@ from benchmarks.figures.chromium import chromium, program
 from model.media.reading import read_frames
 
 PATIENCE_MS = 90_000
+DELAYS = ("The server is not answering", "The camera is paused")
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 # Keeps what a screen reader would be told, and the beeps. The machine may have voices, so it is given none.
@@ -20,7 +21,8 @@ window.beeps = [];
 speechSynthesis.getVoices = () => window.voices ?? [];
 addEventListener("DOMContentLoaded", () => {
   const announcer = document.getElementById("announcer");
-  const keep = (changes) => heard.push(...changes.map(({ addedNodes }) => addedNodes[0].textContent));
+  const keep = (changes) =>
+    heard.push(...changes.flatMap(({ addedNodes }) => [...addedNodes].map((node) => node.textContent)));
   if (announcer) new MutationObserver(keep).observe(announcer, { childList: true });
 });
 const start = OscillatorNode.prototype.start;
@@ -67,6 +69,9 @@ def visit(browser):
         fields = {"token": token or server.key} | ({"user": user} if user else {})
         page.goto(f"{server.url}/#{urlencode(fields)}" if signed_in else server.url)
         page.get_by_role("heading", level=1).wait_for()
+        page.get_by_role("heading", level=1).dispatch_event(
+            "click"
+        )  # As a user's first press would, it ends the greeting.
         return page
 
     yield visit
@@ -94,12 +99,15 @@ def audit():
 
 @pytest.fixture(scope="session")
 def hear():
-    """Waits for the page to announce `words`, and returns all that it has announced."""
+    """Waits for the page to announce `words`, and returns all that it has announced since its greeting.
+
+    A busy machine can keep any answer waiting, so word of that is left out unless it is what is waited for.
+    """
 
     def hear(page, words):
         for _ in range(PATIENCE_MS // 100):
             if words in (heard := page.evaluate("heard")):
-                return heard
+                return [one for one in heard if one == words or not one.startswith(("Signed in as", *DELAYS))]
             page.wait_for_timeout(100)
         pytest.fail(f"{words!r} is not in {heard}")
 

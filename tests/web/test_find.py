@@ -32,7 +32,7 @@ def test_it_guides_the_user_to_the_cup(visit, default_server, user, data, hear):
     expect(page.locator("#things .box")).to_have_count(2)  # The regions that were learnt.
     page.get_by_role("button", name="Find cup").click()
 
-    hear(page, "cup, left, low")
+    expect(page.locator("#announcer")).to_contain_text("cup, left, low")  # Perhaps after "probably".
     expect(page.locator("#look-boxes .box")).to_contain_text("cup")
     hear(page, "cup, centre")
     heard = hear(page, "cup, not in view")

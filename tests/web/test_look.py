@@ -1,10 +1,11 @@
 """The live view, with the fake camera playing a video of a cup."""
 
-import json
 import re
 
 import pytest
 from playwright.sync_api import expect
+
+from tests.web.kit import Script, go, hold, press, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -15,39 +16,13 @@ def owner(server, data):
     return "web-owner"
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-class Script:
-    """Stands in for the stream, and answers every frame with the sought thing at `box`."""
-
-    def __init__(self, box):
-        self.box = box
-
-    def __call__(self, page):
-        page.route_web_socket(re.compile("/stream$"), self.connect)
-
-    def connect(self, socket):
-        def reply(message):
-            if isinstance(message, bytes):
-                found = {"id": self.find, "name": "cup", "confidence": 0.9, "present": bool(self.box), "box": self.box}
-                socket.send(json.dumps({"type": "answer", "frame": 0, "candidates": [found], "advice": []}))
-            elif (sent := json.loads(message))["type"] == "auth":
-                socket.send('{"type": "ready"}')
-            else:
-                self.find = sent["find"]
-
-        socket.on_message(reply)
-
-
 def test_it_names_the_cup_once_and_releases_the_camera(visit, server, owner, hear, audit):
     page = visit(server, owner)
     press(page, "Start camera")
     hear(page, "cup")
     expect(page.locator("#candidates li").first).to_contain_text(re.compile(r"cup in view, \d+%"))
     audit(page)
-    assert page.evaluate("heard") == ["Looking", "cup"]
+    assert hear(page, "cup") == ["Looking", "cup"]
 
     track = page.evaluate_handle("document.getElementById('look-video').srcObject.getTracks()[0]")
     page.get_by_role("link", name="Settings").click()
@@ -90,29 +65,11 @@ def test_a_camera_that_faces_the_user_is_mirrored(visit, server, owner, hear):
     assert "cup, left" not in hear(page, "cup, right")
 
 
-def test_speech_uses_one_local_voice_or_the_screen_reader(visit, server, owner, hear):
-    page = visit(server, owner)
-    page.evaluate("""() => {
-        window.voices = [{ name: "cloud", lang: "en-US", default: true }, { name: "own", lang: "en", localService: 1 }];
-        window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-        window.uttered = [];
-        speechSynthesis.speak = ({ text, voice }) => uttered.push([voice.name, text]);
-    }""")
-    press(page, "Say again")
-    assert page.evaluate("[uttered, heard]") == [[["own", "The camera is off"]], []]
-
-    page.get_by_role("link", name="Settings").click()
-    page.get_by_label("Speak with this device's voice").uncheck()
-    page.get_by_role("link", name="Look").click()
-    press(page, "Say again")
-    hear(page, "The camera is off")
-    assert page.evaluate("uttered.length") == 1
-
-
-def test_a_denied_camera_is_explained(visit, server, owner, audit):
+def test_a_denied_camera_is_explained(visit, server, owner, hear, audit):
     page = visit(server, owner, camera=False)
     press(page, "Start camera")
     expect(page.get_by_role("alert")).to_contain_text("Allow it in the browser's site settings")
+    hear(page, page.get_by_role("alert").inner_text())
     expect(page.get_by_role("button", name="Start camera")).to_be_focused()
     audit(page)
 
@@ -135,7 +92,7 @@ def test_it_carries_on_after_the_server_is_killed(visit, serve, user, data, hear
     expect(page.locator("#candidates li")).to_have_count(0)
     server.start()
     expect(page.locator("#caption")).to_have_text("cup")
-    assert page.evaluate("heard") == ["Looking", "cup", "Connection lost. Reconnecting", "cup"]
+    assert hear(page, "cup")[:3] == ["Looking", "cup", "Connection lost. Reconnecting"]
 
 
 def test_it_follows_what_another_device_teaches_and_deletes(visit, server, user, data, hear):
@@ -156,7 +113,7 @@ def test_one_button_corrects_the_live_answer(visit, server, user, data, photos, 
     press(page, "Start camera")
     hear(page, "cup")
     press(page, "That's wrong")
-    expect(page.get_by_role("dialog")).to_contain_text("Whatsit saw: cup, in view.")
+    expect(page.get_by_role("dialog")).to_contain_text("The answer was: cup, in view.")
     audit(page)
     page.get_by_label("This is").select_option(label="flask")
     press(page, "Save the correction")
@@ -181,3 +138,55 @@ def test_a_photo_is_checked_corrected_and_the_correction_removed(visit, server, 
     press(page, "Delete")
     expect(page.get_by_role("status")).to_have_text("Correction deleted.")
     assert server.http.get(f"/users/{user}/corrections").json()["corrections"] == []
+
+
+def test_the_newest_photo_wins_and_none_is_spoken_on_another_view(visit, server, user, photos, hear):
+    bag = server.teach(user, "bag", *photos[0])
+    server.teach(user, "toy", *photos[1])
+    page = visit(server, user)
+    held = hold(page, "**/recognize?*")
+    page.get_by_label("Check a photo").set_input_files(photos[0][0])
+    page.get_by_label("Check a photo").set_input_files(photos[1][0])
+    wait_for(page, lambda: len(held) == 2)
+    for route in held:
+        route.continue_()
+    assert "bag, in view" not in hear(page, "toy, in view")
+
+    page.get_by_label("Look for").select_option(label="bag")
+    wait_for(page, lambda: len(held) == 3)
+    assert f"find={bag['id']}" in held[2].request.url
+    go(page, "Settings")
+    held[2].continue_()
+    page.wait_for_timeout(1000)
+    assert hear(page, "toy, in view")[-1] == "Checking the photo"
+
+
+def test_a_video_in_place_of_a_photo_is_refused_aloud(visit, server, owner, data, hear):
+    page = visit(server, owner)
+    video = (data / "videos/teach/cup/0.mp4").read_bytes()
+    page.get_by_label("Check a photo").set_input_files({"name": "a.gif", "mimeType": "image/gif", "buffer": video})
+    hear(page, "That is a video. Choose a photo.")
+    expect(page.locator("#caption")).to_have_text("The camera is off")
+
+
+def test_the_caption_lets_go_of_a_thing_that_has_left_and_a_guess_sounds_like_one(visit, server, owner, hear):
+    script = Script({"x": 0.05, "y": 0.4, "width": 0.2, "height": 0.2}, confidence=0.55)
+    script.others = [{"id": "k", "name": "keys", "confidence": 0.95, "present": True, "box": script.box}]
+    page = visit(server, owner, prepare=script)
+    press(page, "Start camera")
+    hear(page, "probably cup, keys")
+    script.box = None
+    expect(page.locator("#caption")).to_have_text("keys")
+
+
+def test_a_silent_server_is_announced_and_its_last_answer_is_not_repeated(visit, server, owner, hear):
+    script = Script({"x": 0.05, "y": 0.4, "width": 0.2, "height": 0.2})
+    page = visit(server, owner, prepare=script)
+    press(page, "Start camera")
+    hear(page, "cup")
+    script.silent = True
+    hear(page, "The server is not answering")
+    page.evaluate("heard.length = 0")
+    press(page, "Say again")
+    assert "cup" not in str(hear(page, "The server is not answering"))
+    expect(page.locator("#look-boxes .box")).to_have_count(0)

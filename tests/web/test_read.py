@@ -33,8 +33,9 @@ def test_it_reads_the_cameras_view_and_then_guides_again(visit, server, user, he
     page.get_by_role("button", name="Read it to me").click()
     assert hear(page, "Tea")[-2:] == ["Reading", "Tea"]
     page.wait_for_timeout(3500)
+    page.evaluate("heard.length = 0")
     page.get_by_role("button", name="Say again").click()
-    assert page.evaluate("heard.at(-1)") == "Nothing of yours in view"
+    hear(page, "Nothing of yours in view")
 
 
 def test_teaching_says_what_it_read(visit, default_server, user):
@@ -43,4 +44,4 @@ def test_teaching_says_what_it_read(visit, default_server, user):
     page.get_by_label("What do you call it?").fill("tea")
     page.locator("#teach-files").set_input_files([upload(1), upload(2)])
     page.get_by_role("button", name="Teach", exact=True).click()
-    expect(page.locator("#taught-summary")).to_contain_text(f"I can read: {MARKUP}")
+    expect(page.locator("#announcer")).to_contain_text(f"I can read: {MARKUP}")

@@ -7,11 +7,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.kit import press, teaching
+
 MARKUP = '<img src=x onerror=alert(1)> "מפתחות" & 鍵'
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def things(server, user):
@@ -26,19 +24,12 @@ def tab_to(page, name):
     pytest.fail(f"The Tab key never reaches {name!r}")
 
 
-def teaching(visit, server, user, name, files, **options):
-    page = visit(server, user, **options)
-    page.get_by_role("link", name="Teach", exact=True).click()
-    page.get_by_label("What do you call it?").fill(name)
-    page.get_by_label("Choose or drop").set_input_files(files)
-    return page
-
-
 def test_record_teach_and_find_by_keyboard_alone(visit, server, user, hear, audit):
     page = visit(server, user)
     tab_to(page, "Teach")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Teach", exact=True)).to_be_focused()
+    expect(page.get_by_label("What do you call it?")).to_be_visible()
     tab_to(page, "What do you call it?")
     page.keyboard.type("my cup")
     tab_to(page, "Record with the camera")
@@ -92,7 +83,7 @@ def test_a_box_dragged_on_a_photo_is_sent_with_it(visit, server, user, photos, a
     press(page, "Done")
     page.evaluate("""() => {
         const send = XMLHttpRequest.prototype.send;
-        XMLHttpRequest.prototype.send = function (body) { window.boxes ??= body.getAll("box"); send.call(this, body); };
+        XMLHttpRequest.prototype.send = function (body) { window.boxes ??= body?.getAll("box"); send.call(this, body); };
     }""")
     press(page, "Teach")
     expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
@@ -101,33 +92,7 @@ def test_a_box_dragged_on_a_photo_is_sent_with_it(visit, server, user, photos, a
     assert second == pytest.approx({"x": 0.21, "y": 0.3, "width": 0.59, "height": 0.6}, abs=0.011)
 
 
-def test_a_refused_file_is_named_and_the_rest_are_kept(visit, server, user, data, photos):
-    page = teaching(visit, server, user, "bag", [photos[0][0], data / "media/audio-only-aac.m4a"])
-    press(page, "Teach")
-    expect(page.get_by_role("alert")).to_contain_text(re.compile("audio-only-aac.m4a.*audio"))
-    press(page, "Remove audio-only-aac.m4a")
-    press(page, "Teach")
-    expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
-
-
-def test_sending_again_after_a_lost_reply_teaches_once(visit, server, user, photos):
-    server.teach(user, "bag", photos[0][0])
-    content = {"name": "second.jpg", "mimeType": "image/jpeg", "buffer": photos[0][1].read_bytes()}
-    page = teaching(visit, server, user, "bag", content)
-    page.evaluate("""() => {
-        const status = Object.getOwnPropertyDescriptor(XMLHttpRequest.prototype, "status").get;
-        Object.defineProperty(XMLHttpRequest.prototype, "status", {
-            get() { return status.call(this) === 201 && !window.lost ? (window.lost = true, 0) : status.call(this); },
-        });
-    }""")
-    press(page, "Add to bag")
-    expect(page.get_by_role("alert")).to_contain_text("can't be reached")
-    press(page, "Add to bag")
-    expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
-    assert len(things(server, user)["bag"]["examples"]) == 2
-
-
-def test_advice_and_regions_are_shown_and_read_out(visit, server, user, photos, audit):
+def test_advice_and_regions_are_shown_and_read_out(visit, server, user, photos, hear, audit):
     def advise(route):
         (thing,) = server.objects(user)
         thing |= {"enough": False, "advice": [{"code": "easily_confused", "message": "Easily confused with <b>."}]}
@@ -139,9 +104,7 @@ def test_advice_and_regions_are_shown_and_read_out(visit, server, user, photos, 
     page = teaching(visit, server, user, "bag", photos[0][1], phone=True)
     page.route("**/examples", advise)
     press(page, "Add to bag")
-    expect(page.get_by_role("heading", name="Learnt bag")).to_have_accessible_description(
-        "Needs more examples. Easily confused with <b>. It is too dark."
-    )
+    hear(page, "Learnt bag. Needs more examples. Easily confused with <b>. It is too dark.")
     expect(page.locator("#taught .advice li")).to_have_text(["Easily confused with <b>.", "It is too dark."])
     image, region = (page.locator(f"#taught {part}").bounding_box() for part in ("img", ".box"))
     assert (region["x"] - image["x"]) / image["width"] == pytest.approx(0.25, abs=0.02)
@@ -184,9 +147,8 @@ def test_rename_and_delete_keep_text_as_text_and_the_focus_in_place(visit, serve
 def test_a_miss_is_said_and_can_be_used_or_discarded(visit, default_server, user, data, audit):
     page = teaching(visit, default_server, user, "mug", data / "media/samsung-slow-motion-sef.mp4", phone=True)
     press(page, "Teach")
-    expect(page.get_by_role("heading", name="Learnt nothing new of mug")).to_have_accessible_description(
-        re.compile("Not learnt. .*No object stands out")
-    )
+    expect(page.get_by_role("heading", name="Learnt nothing new of mug")).to_be_focused()
+    expect(page.locator("#announcer")).to_contain_text(re.compile("Not learnt. .*No object stands out"))
     expect(page.locator("#taught .examples")).to_contain_text(re.compile(r"Video, .*\d:\d\d.* Not used\."))
     audit(page)
     press(page, "Use example 1 of mug")

@@ -13,9 +13,9 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
-/** A small button that shows `text`, and also tells a screen reader which of many rows it belongs to. */
-export function rowButton(text, subject, onclick, className = "") {
-  const properties = { type: "button", className: `small ${className}`, "aria-label": `${text} ${subject}`, onclick };
+/** A small button that shows `text`, and has a fuller `label` that tells a screen reader which row it is in. */
+export function rowButton(text, label, onclick, className = "") {
+  const properties = { type: "button", className: `small ${className}`, "aria-label": label, onclick };
   return element("button", properties, text);
 }
 
@@ -32,8 +32,6 @@ export function takeFiles(input) {
   input.value = "";
   return files;
 }
-
-export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export function focusHeading() {
   document.querySelector("section:not([hidden]) h1").focus();

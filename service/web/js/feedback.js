@@ -1,8 +1,10 @@
-// Telling the user what happened: on screen, through their screen reader, or in the device's voice.
+// Telling the user what happened. Whatever a banner shows is also spoken.
 
-import { Problem } from "./api.js";
+import { isStale } from "./api.js";
 import { $ } from "./dom.js";
-import { preferences } from "./session.js";
+import { explain, Problem } from "./problems.js";
+import { tell } from "./voice.js";
+import { t } from "./words.js";
 
 let noticeTimer;
 
@@ -11,39 +13,39 @@ export function notify(text) {
   $("notice").replaceChildren(text);
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(clearNotice, 6000);
+  tell(text);
 }
 
 export const clearNotice = () => $("notice").replaceChildren();
 
-/** Shows what went wrong until the next action. An empty text clears it. */
-export function complain(text, where = $("problem")) {
+/** Shows what went wrong until the next action, in the dialog if one is open. An empty text clears it. */
+export function complain(text) {
+  const where = document.querySelector("dialog[open] .problem") ?? $("problem");
   where.textContent = text;
-  if (text) where.scrollIntoView({ block: "nearest" });
+  if (!text) return;
+  where.scrollIntoView({ block: "nearest" });
+  tell(text);
 }
 
-export function explain(error) {
-  if (error instanceof Problem) return error.message;
-  console.error(error);
-  return `Something went wrong on this page (${error.message}). Reload it and try again.`;
-}
+export const report = (error) => isStale(error) || complain(explain(error));
 
 /**
- * Makes an event handler that shows its failure, and ignores presses while it runs. The button is marked busy and
- * not disabled, since disabling it would throw away a screen reader's place.
+ * Makes an event handler that reports its failure, and does nothing twice at once. The button is marked busy and not
+ * disabled, since disabling it would throw away a screen reader's place.
  */
-export function handler(action, where) {
+export function handler(action) {
   let busy = false;
   return async (event) => {
     if (event?.type === "submit") event.preventDefault();
-    if (busy) return;
+    if (busy) return tell(t("Still working."));
     const button = event?.submitter ?? event?.currentTarget;
     busy = true;
     button?.setAttribute("aria-disabled", "true");
-    complain("", where);
+    complain("");
     try {
       await action(event);
     } catch (error) {
-      complain(explain(error), where);
+      report(error);
     } finally {
       busy = false;
       button?.removeAttribute("aria-disabled");
@@ -51,44 +53,32 @@ export function handler(action, where) {
   };
 }
 
-/** Runs `upload(onProgress)` with a progress bar, which reads `afterwards` once the last byte is sent. */
-export async function withProgress(label, afterwards, upload) {
-  const [text, bar] = label.children;
-  text.textContent = "Uploading";
-  bar.value = 0;
-  label.hidden = false;
-  notify("Uploading.");
+/**
+ * Runs `upload({ signal, onProgress })` with a progress bar and a button. Until the last byte has gone, the button
+ * cancels it. After that the server goes ahead, so the button only stops the waiting, and says so.
+ */
+export async function withProgress(panel, upload) {
+  const [text, bar, button] = ["span", "progress", "button"].map((tag) => panel.querySelector(tag));
+  const stopping = new AbortController();
+  let sent = false;
+  const onProgress = (fraction) => {
+    bar.value = fraction;
+    if (fraction < 1) return;
+    sent = true;
+    [text.textContent, button.textContent] = [t("Learning"), t("Stop waiting")];
+    bar.removeAttribute("value");
+    tell(t("Learning"));
+  };
+  button.onclick = () => {
+    const words = sent ? t("It may have worked. Trying again won't do it twice.") : t("Cancelled. Nothing was changed.");
+    stopping.abort(new Problem(words, { cancelled: !sent }, sent));
+  };
+  [text.textContent, button.textContent, bar.value, panel.hidden] = [t("Uploading"), t("Cancel"), 0, false];
+  tell(t("Uploading"));
   try {
-    return await upload((fraction) => {
-      bar.value = fraction;
-      if (fraction < 1) return;
-      text.textContent = afterwards;
-      bar.removeAttribute("value");
-    });
+    return await upload({ signal: stopping.signal, onProgress });
   } finally {
-    label.hidden = true;
-    clearNotice();
+    if (panel.contains(document.activeElement)) $(panel.dataset.after).focus();
+    panel.hidden = true;
   }
-}
-
-// Some browsers' voices send their text to a server, and a thing's name is private.
-function localVoice() {
-  const voices = (window.speechSynthesis?.getVoices() ?? []).filter((voice) => voice.localService);
-  const english = voices.filter((voice) => voice.lang.startsWith("en"));
-  const own = english.filter((voice) => voice.lang.replace("_", "-") === navigator.language);
-  return english.find((voice) => voice.default) ?? own[0] ?? english[0] ?? voices[0];
-}
-
-localVoice(); // Browsers start to load their voices when first asked.
-
-/** Guidance that can't wait: it cuts off what was being said, and goes to one voice only. */
-export function say(text) {
-  const toScreenReader = () => $("announcer").replaceChildren(text);
-  const voice = preferences.speech && localVoice();
-  if (!voice) return toScreenReader();
-  const utterance = new SpeechSynthesisUtterance(text);
-  Object.assign(utterance, { voice, lang: voice.lang, rate: preferences.rate });
-  utterance.onerror = ({ error }) => ["interrupted", "canceled"].includes(error) || toScreenReader();
-  speechSynthesis.cancel();
-  speechSynthesis.speak(utterance);
 }

@@ -1,35 +1,29 @@
-// Signs in, and shows the view that the address names.
+// Shows the view that the address names, for whoever is signed in.
 
-import { call, Problem } from "./api.js";
+import { leaveView } from "./api.js";
 import { $, focusHeading } from "./dom.js";
-import { complain, explain, handler } from "./feedback.js";
-import { readLink, session } from "./session.js";
+import { clearNotice, complain, notify, report } from "./feedback.js";
+import { renewCookie, session } from "./session.js";
 import * as look from "./views/look.js";
 import * as settings from "./views/settings.js";
+import * as signIn from "./views/sign-in.js";
 import * as teach from "./views/teach.js";
 import * as things from "./views/things.js";
+import { t } from "./words.js";
 
 const VIEWS = new Map(Object.entries({ look, teach, things, settings }));
-const FIRST_USER = "me";
 
 let shown;
 
-async function signIn({ token, user }) {
-  if (!/^[ -~]+$/.test(token)) throw new Problem("That is not a Whatsit link, token or key.");
-  const me = await call("GET", "me", null, { token });
-  if (me.operator && !user) {
-    const ids = (await call("GET", "users", null, { token })).users.map(({ id }) => id);
-    user = [session.user, FIRST_USER].find((id) => ids.includes(id)) ?? ids[0] ?? FIRST_USER;
-  }
-  Object.assign(session, { token, user: me.user ?? user, operator: me.operator });
-}
-
 /** An address is `#view`, `#view/id-of-a-thing` or `#view/id-of-a-thing/mode`. */
-async function show({ focus = true } = {}) {
+function show() {
   const [wanted, thingId, mode] = location.hash.slice(1).split("/");
-  const name = !session.token ? "sign-in" : VIEWS.has(wanted) ? wanted : "look";
-  shown?.leave?.();
-  shown = VIEWS.get(name);
+  const name = !session.token || signIn.isPending() ? "sign-in" : VIEWS.has(wanted) ? wanted : "look";
+  if (thingId) history.replaceState(null, "", `#${name}`); // Back and Reload return to a view, and start nothing.
+  const first = !shown;
+  leaveView();
+  shown?.leave();
+  shown = VIEWS.get(name) ?? signIn;
   document.querySelector("dialog")?.close();
   complain("");
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== `view-${name}`;
@@ -37,37 +31,30 @@ async function show({ focus = true } = {}) {
     if (link.hash === `#${name}`) link.setAttribute("aria-current", "page");
     else link.removeAttribute("aria-current");
   }
-  $("nav").hidden = $("who").hidden = !session.token;
+  $("nav").hidden = $("who").hidden = name === "sign-in";
   $("who-name").textContent = session.user;
   document.title = `${$(`view-${name}`).querySelector("h1").textContent} – Whatsit`;
-  if (focus) focusHeading();
+  if (!first) focusHeading();
   scrollTo(0, 0);
-  await shown?.enter(thingId, mode).catch((error) => complain(explain(error)));
+  shown.enter(thingId, mode).catch(report);
 }
 
-async function follow(options) {
-  const link = readLink(location.hash);
-  let failure;
-  if (link) {
-    history.replaceState(null, "", location.pathname); // Keeps the secret out of bookmarks and the Back button.
-    await signIn(link).catch((error) => (failure = error));
+async function follow() {
+  try {
+    if (!(await signIn.byLink())) show();
+  } catch (error) {
+    show();
+    report(error);
   }
-  await show(options);
-  if (failure) complain(explain(failure));
 }
 
-$("sign-in").onsubmit = handler(async () => {
-  const text = $("secret").value.trim();
-  await signIn(readLink(text) ?? { token: text });
-  $("secret").value = "";
-  await show();
+addEventListener("hashchange", follow);
+addEventListener("userchanged", ({ detail: { notice, problem } }) => {
+  clearNotice();
+  show();
+  if (problem) complain(problem);
+  else notify(notice ?? (session.token ? t("Signed in as {user}.", session) : t("Signed out.")));
 });
 
-addEventListener("hashchange", () => follow());
-addEventListener("userchanged", () => show());
-addEventListener("signedout", async ({ detail }) => {
-  await show();
-  complain(detail);
-});
-
-follow({ focus: false });
+if (session.token) renewCookie();
+follow();

@@ -1,30 +1,44 @@
 // The camera, shown in a video element.
 
-import { Problem } from "../api.js";
 import { fitPicture } from "../parts/boxes.js";
+import { Problem } from "../problems.js";
 import { preferences } from "../session.js";
+import { t } from "../words.js";
 
 const FRAME_SIDE = 960;
+const FROZEN_MS = 1500;
 
 const REASONS = {
-  NotAllowedError:
-    "The camera is blocked for this page. Allow it in the browser's site settings, next to the address, then try again.",
-  NotFoundError: "This device has no camera. You can still use photos and videos from files.",
-  NotReadableError: "Another app is using the camera. Close it, then try again.",
+  NotAllowedError: t("The camera is blocked for this page. Allow it in the browser's site settings, then try again."),
+  NotFoundError: t("This device has no camera. You can still use photos and videos from files."),
+  NotReadableError: t("Another app is using the camera. Close it, then try again."),
 };
 
-const INSECURE =
-  "Browsers give the camera only to https addresses and to localhost. Open Whatsit at an https address, " +
-  "or use photos and videos from files.";
+const INSECURE = t("The camera needs a secure address. Open Whatsit at an https address, or use photos and videos from files.");
 
 export const listCameras = async () =>
   (await navigator.mediaDevices.enumerateDevices()).filter(({ kind }) => kind === "videoinput");
+
+const request = (which) => navigator.mediaDevices.getUserMedia({ video: { ...which, width: 1920, height: 1080 } });
+
+/** The camera that the user chose, or else the back one. An id counts only if it is exact, and can change at each load. */
+async function openChosen() {
+  const choice = preferences.cameraChoice;
+  const stream = choice && (await request({ deviceId: { exact: choice.id } }).catch(() => null));
+  if (stream) return stream;
+  const back = await request({ facingMode: "environment" });
+  const same = choice && (await listCameras()).find(({ label }) => label === choice.label); // Named only once one is on.
+  if (!same || same.label === back.getVideoTracks()[0].label) return back;
+  back.getTracks().forEach((track) => track.stop());
+  return request({ deviceId: { exact: same.deviceId } });
+}
 
 export class Camera {
   #video;
   #canvas = document.createElement("canvas");
   #wakeLock;
   #closed = false;
+  #frameAt = Infinity;
 
   constructor(video) {
     this.#video = video;
@@ -33,11 +47,10 @@ export class Camera {
   /** Resolves to whether it is on: `close` may be called while the browser is still asking for permission. */
   async open(onEnded) {
     if (!navigator.mediaDevices) throw new Problem(INSECURE);
-    const which = preferences.camera ? { deviceId: preferences.camera } : { facingMode: "environment" };
     try {
-      this.stream = await navigator.mediaDevices.getUserMedia({ video: { ...which, width: 1920, height: 1080 } });
+      this.stream = await openChosen();
     } catch (error) {
-      throw new Problem(REASONS[error.name] ?? `The camera didn't start (${error.message}). Try again.`);
+      throw new Problem(REASONS[error.name] ?? t("The camera didn't start. Try again."));
     }
     if (this.#closed) {
       this.close();
@@ -54,9 +67,21 @@ export class Camera {
     video.onresize = () => fitPicture(video.parentElement, video.videoWidth, video.videoHeight);
     video.srcObject = this.stream;
     await video.play().catch((error) => this.#closed || Promise.reject(error));
+    const gotFrame = () => {
+      this.#frameAt = performance.now();
+      if (!this.#closed) video.requestVideoFrameCallback(gotFrame);
+    };
+    gotFrame();
     // Nobody touches the screen during a search, and a phone that locks stops its camera.
     if (!this.#closed) this.#wakeLock = navigator.wakeLock?.request("screen").catch(() => null);
     return !this.#closed;
+  }
+
+  /** Whether pictures are still coming. An iPhone mutes a camera that is interrupted, and leaves its video paused. */
+  isLive() {
+    if (this.stream.getVideoTracks()[0].muted) return false;
+    if (this.#video.paused) this.#video.play().catch(() => {});
+    return performance.now() - this.#frameAt < FROZEN_MS;
   }
 
   /** The current frame as a JPEG, never mirrored. */

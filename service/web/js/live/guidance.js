@@ -1,25 +1,42 @@
 // What to say and how to beep, from a stream of answers. It touches neither the page nor the clock.
 
+import { LETTER_MS } from "../voice.js";
+import { t } from "../words.js";
+
 const CENTRE = 0.13; // Half the width of the zone that counts as the centre, as a fraction of the frame.
 const STICKY = 0.03; // A word holds this far past its boundary, so that a trembling hand doesn't flip it.
 const CLOSE = 0.55; // A box this long, as a fraction of the frame, is within reach.
 const SETTLE_MS = 250; // A new place must last this long to be worth saying.
-const GAP_MS = 1200; // The least time between phrases.
-export const LETTER_MS = 60; // A long name gets longer, or the next phrase would cut off the place that follows it.
+const GAP_MS = 1200; // The least time between phrases. A long name gets longer, or its place would be cut off.
+const SURE = 0.7; // A thing that is present with less confidence is only probably there.
 const LOST_MS = 1000; // A thing is gone once it has been missing this long.
 const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble is worth saying.
 
-const NOTHING = "Nothing of yours in view";
-const SHORT_ADVICE = { too_dark: "Too dark", blurred: "Blurred, move slowly" };
+const SHORT_ADVICE = { too_dark: t("Too dark"), blurred: t("Blurred, move slowly") };
 
-const HINTS = { move_closer: "move closer", hold_still: "hold still", show_label: "show the label", turn_it: "turn it" };
+const HINTS = {
+  move_closer: t("move closer"),
+  hold_still: t("hold still"),
+  show_label: t("show the label"),
+  turn_it: t("turn it"),
+};
+const SIDES = { left: t("left"), right: t("right"), high: t("high"), low: t("low") };
+const PLACES = { ...SIDES, centre: t("centre"), close: t("close"), "in view": t("in view") };
+
+export const placeWords = (where) => where.map((word) => PLACES[word]).join(", ");
 
 /** The candidates that are present or possible, of those that the user is looking for. */
 export const sightings = (answer, target) =>
   answer.candidates.filter(({ id, present, possible }) => (present || possible) && (!target || id === target.id));
 
-const phrase = ({ name, present, hint }, where) =>
-  (present ? [name, ...where] : [`possibly ${name}`, ...where, HINTS[hint]]).join(", ");
+function named({ name, present, confidence }) {
+  if (!present) return t("possibly {name}", { name });
+  return confidence < SURE ? t("probably {name}", { name }) : name;
+}
+
+const phrase = (one, where) => [named(one), placeWords(where), !one.present && HINTS[one.hint]].filter(Boolean).join(", ");
+
+const nothing = (target) => (target ? t("{name}, not in view", target) : t("Nothing of yours in view"));
 
 const offset = (box) => [box.x + box.width / 2 - 0.5, box.y + box.height / 2 - 0.5];
 
@@ -51,25 +68,26 @@ export function beepFor(box, present) {
   return { intervalMs: 900 * (110 / 900) ** nearness, pitch: lowest * 2 ** nearness, pan: 2 * across, wave };
 }
 
-const adviceOf = ({ advice: [first] }) => first && (SHORT_ADVICE[first.code] ?? first.message);
+const adviceOf = ({ advice: [first] }) => first && (SHORT_ADVICE[first.code] ?? t(first.message));
 
 /** One answer in full, for a photo or for "say again". `target` is the thing being sought, if any. */
 export function describe(answer, target) {
   const seen = sightings(answer, target);
   if (seen.length) return seen.map((one) => phrase(one, place(one.box))).join(". ");
-  return adviceOf(answer) ?? (target ? `${target.name}, not in view` : NOTHING);
+  return adviceOf(answer) ?? nothing(target);
 }
 
 /** What was read from a picture. */
 export function readAloud({ text, codes, advice: [first] }) {
-  if (!text.length) return first?.message ?? (codes.length ? "Only a barcode is in view" : "No print in view");
+  if (!text.length) return first?.message ?? (codes.length ? t("Only a barcode is in view") : t("No print in view"));
   return [...text, first?.message].filter(Boolean).join(". ");
 }
 
 /** Decides when a stream's answers are worth a word. Make a new one when the target or the camera changes. */
 export class Guide {
+  caption = null; // All that it has named and that is still in view.
   #target;
-  #inView = new Map(); // From id to the last sighting: { name, present, hint, place, at }.
+  #inView = new Map(); // From id to the last sighting: { name, present, confidence, hint, place, at }.
   #lastPlace = [];
   #troubleSince = null;
   #pending = null;
@@ -94,6 +112,8 @@ export class Guide {
     if (!firstSight && (now - this.#pending.since < SETTLE_MS || now < this.#said.until)) return null;
 
     const words = this.#words(state, sure, possible);
+    const all = ids.map((id) => (sure.includes(id) ? named(this.#inView.get(id)) : this.#phrase(id)));
+    this.caption = this.#target || !ids.length ? words : all.join(", ");
     const until = words ? now + Math.max(GAP_MS, LETTER_MS * words.length) : this.#said.until;
     this.#said = { state, sure, possible, until };
     return words;
@@ -103,11 +123,11 @@ export class Guide {
     for (const [id, { present, at }] of this.#inView) {
       if (now - at > (present || this.#said.possible.includes(id) ? LOST_MS : SETTLE_MS / 2)) this.#inView.delete(id);
     }
-    for (const { id, name, present, hint, box } of sightings(answer, this.#target)) {
+    for (const { id, name, present, confidence, hint, box } of sightings(answer, this.#target)) {
       const before = this.#inView.get(id);
       if (before?.present && !present) continue; // A moment's doubt is no more worth saying than a missed frame.
       this.#lastPlace = place(box, before?.place);
-      this.#inView.set(id, { name, present, hint, place: this.#lastPlace, at: now });
+      this.#inView.set(id, { name, present, confidence, hint, place: this.#lastPlace, at: now });
     }
     this.#troubleSince = answer.advice.length ? (this.#troubleSince ?? now) : null;
   }
@@ -118,24 +138,26 @@ export class Guide {
   }
 
   #stateInView(sure, possible) {
-    return this.#target ? this.#phrase(this.#target.id) : JSON.stringify([sure, possible]);
+    const sought = this.#inView.get(this.#target?.id);
+    return JSON.stringify([sure, possible, sought?.place, sought?.hint]);
   }
 
   #stateWithout(answer, now) {
     if (this.#troubleSince !== null && now - this.#troubleSince >= ADVICE_MS) return adviceOf(answer);
-    return this.#target ? `${this.#target.name}, not in view` : NOTHING;
+    return nothing(this.#target);
   }
 
   #words(state, sure, possible) {
     const inView = sure.length + possible.length > 0;
-    if (inView && !this.#target) {
-      const names = sure.filter((id) => !this.#said.sure.includes(id)).map((id) => this.#inView.get(id).name);
+    if (inView && this.#target) return this.#phrase(this.#target.id);
+    if (inView) {
+      const names = sure.filter((id) => !this.#said.sure.includes(id)).map((id) => named(this.#inView.get(id)));
       const guesses = possible.filter((id) => !this.#said.possible.includes(id)).map((id) => this.#phrase(id));
       return [names.join(", "), ...guesses].filter(Boolean).join(". ") || null;
     }
-    if (this.#target && !inView && this.#said.sure.length) {
-      const side = this.#lastPlace.filter((word) => ["left", "right", "high", "low"].includes(word));
-      if (side.length) return `${this.#target.name}, lost, was ${side.join(", ")}`;
+    if (this.#target && this.#said.sure.length) {
+      const side = this.#lastPlace.filter((word) => word in SIDES);
+      if (side.length) return t("{name}, lost, was {place}", { name: this.#target.name, place: placeWords(side) });
     }
     return state;
   }

@@ -6,16 +6,16 @@ const STALE_MS = 700; // With no fresh sighting for this long, beeping on would 
 
 let audio;
 
-/** Call it from a press: browsers let a page start sound and speech only then. */
+/** Call it from a press: browsers let a page start sound only then. */
 export function unlockSound() {
   if (navigator.audioSession) navigator.audioSession.type = "playback"; // Or an iPhone's silent switch mutes us.
   audio ??= new AudioContext();
   audio.resume();
-  if (preferences.speech) window.speechSynthesis?.speak(new SpeechSynthesisUtterance(""));
 }
 
 export function beep({ pitch, pan = 0, wave = "sine", seconds = 0.07 }) {
   if (preferences.vibration && navigator.userActivation?.hasBeenActive) navigator.vibrate?.(25);
+  if (audio && audio.state !== "running") audio.resume().catch(() => {}); // After a call, an iPhone leaves that to us.
   if (!preferences.beeps || audio?.state !== "running") return; // Or they would pile up, and play as one.
   const tone = new OscillatorNode(audio, { frequency: pitch, type: wave });
   const volume = new GainNode(audio, { gain: 0 });

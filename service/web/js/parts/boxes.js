@@ -1,6 +1,7 @@
 // Boxes over pictures. A box is in fractions of the picture, from its top left.
 
 import { element } from "../dom.js";
+import { t } from "../words.js";
 
 export const percent = (fraction) => `${Math.round(fraction * 100)}%`;
 
@@ -27,10 +28,10 @@ export function drawBoxes(layer, candidates) {
   for (const { id, name, confidence, possible, box } of candidates.filter(({ box }) => box)) {
     const outline = stale.get(id) ?? layer.appendChild(element("div", { className: "box", "data-id": id }));
     stale.delete(id);
-    outline.classList.toggle("at-top", box.y < 0.12);
-    outline.classList.toggle("at-right", box.x > 0.55);
+    outline.style.setProperty("--x", box.x);
+    outline.style.setProperty("--y", box.y);
     outline.classList.toggle("possible", Boolean(possible));
-    const words = [possible ? "possibly " : "", element("bdi", {}, name), ` ${percent(confidence)}`];
+    const words = [element("bdi", {}, possible ? t("possibly {name}", { name }) : name), ` ${percent(confidence)}`];
     outline.replaceChildren(element("span", {}, ...words));
     placeBox(outline, box);
   }

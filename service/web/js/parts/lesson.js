@@ -1,10 +1,11 @@
 // Showing what was learnt of a thing: whether it is enough, the advice, and each example with its region.
 
-import { call, mine } from "../api.js";
+import { LEARNING_MS, mine, read, write } from "../api.js";
 import { element, rowButton, showBlob } from "../dom.js";
 import { handler } from "../feedback.js";
 import { unlockSound } from "../live/sounds.js";
-import { place } from "../live/guidance.js";
+import { place, placeWords } from "../live/guidance.js";
+import { t, when } from "../words.js";
 import { fitPicture, placeBox } from "./boxes.js";
 
 const routes = new WeakMap();
@@ -13,7 +14,7 @@ const nearScreen = new IntersectionObserver(
   async (entries) => {
     for (const { target: image } of entries.filter(({ isIntersecting }) => isIntersecting)) {
       nearScreen.unobserve(image);
-      const blob = await call("GET", routes.get(image)).catch(() => null); // The text alternative stays.
+      const blob = await read(routes.get(image)).catch(() => null); // The text alternative stays.
       if (blob) showBlob(image, blob).then(() => URL.revokeObjectURL(image.src));
     }
   },
@@ -28,48 +29,48 @@ export function thumbnail(route, alt) {
   return image;
 }
 
-export function findButton(thing, text = "Find", mode = "") {
+export function findButton(thing, text, label, mode = "") {
   const find = () => {
     unlockSound();
     location.hash = `look/${thing.id}/${mode}`;
   };
-  return rowButton(text, thing.name, find, "primary");
+  return rowButton(text, label, find, "primary");
 }
 
 export const isLearnt = (thing) => thing.examples.some(({ used }) => used);
 
-export const verdict = (thing) => (thing.enough ? "Taught enough" : isLearnt(thing) ? "Needs more examples" : "Not learnt");
+export const verdict = (thing) =>
+  thing.enough ? t("Taught enough") : isLearnt(thing) ? t("Needs more examples") : t("Not learnt");
 
 /** A button that overrules the service on an example. `done(thing, words)` gets the thing as it then is. */
-export function useButton(thing, example, label, done) {
+export function useButton(thing, example, name, done) {
   const overrule = handler(async () => {
-    const changed = await call("PATCH", exampleRoute(thing, example), { used: !example.used });
-    await done(changed, example.used ? "The example is set aside." : "The example is used.");
+    const changed = await write("PATCH", exampleRoute(thing, example), { used: !example.used }, { patience: LEARNING_MS });
+    await done(changed, example.used ? t("The example is set aside.") : t("The example is used."));
   });
-  return rowButton(example.used ? "Set aside" : "Use", label, overrule);
+  if (example.used) return rowButton(t("Set aside"), t("Set aside {name}", { name }), overrule);
+  return rowButton(t("Use"), t("Use {name}", { name }), overrule);
 }
 
 export const badge = (thing) => element("p", { className: thing.enough ? "badge good" : "badge" }, verdict(thing));
 
 /** What was read on a thing when it was taught. */
-export const labelWords = ({ text }) => (text.length ? `I can read: ${text.join(", ")}.` : "");
+export const labelWords = ({ text }) => (text.length ? t("I can read: {words}.", { words: text.join(", ") }) : "");
 
 export const labelNote = (thing) => labelWords(thing) && element("p", { dir: "auto" }, labelWords(thing));
 
 export function adviceList(advice) {
   const items = advice.map(({ message }) => element("li", {}, message));
-  return items.length ? element("ul", { className: "plain advice", "aria-label": "Advice" }, ...items) : null;
+  return items.length ? element("ul", { className: "plain advice", "aria-label": t("Advice") }, ...items) : null;
 }
-
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** An example, for someone who can't see its thumbnail. */
 export function exampleWords({ kind, created_at, box, used }) {
   const span = box && Math.max(box.width, box.height);
-  const size = span > 0.6 ? "large" : span > 0.25 ? "medium" : "small";
-  const where = box && place(box).filter((word) => word !== "close");
-  const learnt = !used ? " Not used." : box ? ` The thing is ${size}, ${where.join(", ")}.` : "";
-  return `${kind === "video" ? "Video" : "Photo"}, ${WHEN.format(new Date(created_at))}.${learnt}`;
+  const size = span > 0.6 ? t("large") : span > 0.25 ? t("medium") : t("small");
+  const where = box && placeWords(place(box).filter((word) => word !== "close"));
+  const learnt = !used ? t("Not used.") : box && t("The thing is {size}, {where}.", { size, where });
+  return [`${kind === "video" ? t("Video") : t("Photo")}, ${when(created_at)}.`, learnt].filter(Boolean).join(" ");
 }
 
 /** The route of one of a thing's examples. */
@@ -78,7 +79,7 @@ export const exampleRoute = (thing, example) => mine("objects", thing.id, "examp
 /** `controls(example, label)` gives the buttons to put under an example. */
 export function exampleList(thing, examples, controls) {
   const items = examples.map((example) => {
-    const label = `example ${thing.examples.indexOf(example) + 1} of ${thing.name}`;
+    const label = t("example {number} of {name}", { ...thing, number: thing.examples.indexOf(example) + 1 });
     const picture = element(
       "div",
       { className: "picture" },
@@ -90,5 +91,5 @@ export function exampleList(thing, examples, controls) {
     const words = element("p", { className: "quiet" }, exampleWords(example));
     return element("li", {}, mount, words, adviceList(example.advice), ...controls(example, label));
   });
-  return element("ul", { className: "plain examples", "aria-label": `Examples of ${thing.name}` }, ...items);
+  return element("ul", { className: "plain examples", "aria-label": t("Examples of {name}", thing) }, ...items);
 }

@@ -1,22 +1,23 @@
 // Marking which thing in a picture is meant, by dragging over it or with four sliders.
 
 import { element, showBlob } from "../dom.js";
+import { t } from "../words.js";
 import { fitPicture, placeBox } from "./boxes.js";
 
-const EDGES = ["Left edge", "Top edge", "Right edge", "Bottom edge"];
+const EDGES = [t("Left edge"), t("Top edge"), t("Right edge"), t("Bottom edge")];
 const WHOLE = [0, 0, 100, 100];
 const SMALLEST = 3; // In percent. Anything smaller was a tap.
 
 /** Returns the elements to show, and `box()`, which is null until the user has marked something. */
 export function marker(file, box = null) {
-  const image = element("img", { alt: "The picture. Drag over it to mark the thing.", draggable: false });
+  const image = element("img", { alt: t("The picture. Drag over it to mark the thing."), draggable: false });
   const outline = element("div", { className: "box" });
   const picture = element("div", { className: "picture markable" }, image, outline);
   const sliders = EDGES.map(() => element("input", { type: "range", min: 0, max: 100, oninput: update }));
   const details = element(
     "details",
     {},
-    element("summary", {}, "Mark it with sliders"),
+    element("summary", {}, t("Mark it with sliders")),
     ...EDGES.map((edge, index) => element("label", {}, edge, sliders[index])),
   );
 

@@ -1,27 +1,33 @@
 // The live view. It names whatever is in view or, in find mode, guides the user to one thing.
 
-import { call, form, listThings, mine, Problem } from "../api.js";
+import { form, isStale, listThings, mine, read, thisView } from "../api.js";
 import { $, element, showBlob, takeFiles } from "../dom.js";
-import { complain, explain, handler, say } from "../feedback.js";
+import { complain, handler, report } from "../feedback.js";
 import { Camera, listCameras } from "../live/camera.js";
-import { beepFor, describe, Guide, LETTER_MS, readAloud, sightings } from "../live/guidance.js";
+import { beepFor, describe, Guide, readAloud, sightings } from "../live/guidance.js";
 import { Beeper, unlockSound } from "../live/sounds.js";
-import { Stream } from "../live/stream.js";
+import { FRESH_MS, Stream } from "../live/stream.js";
 import { drawBoxes, fitPicture, mirror, percent } from "../parts/boxes.js";
 import { correct } from "../parts/correction.js";
+import { explain, Problem } from "../problems.js";
 import { preferences } from "../session.js";
+import { isTelling, LETTER_MS, say } from "../voice.js";
+import { t } from "../words.js";
 
 const READ_SIDE = 1920;
 const READ_MS = 3000; // Time to take in a label, and to ask for it again.
 const PUTTING_DOWN_MS = 6000;
 const TRIAL_MS = 25_000;
+const PRESS_MS = 4000; // From hearing a wrong name to pressing the button.
 const LIST_MS = 500; // The list is for reading, so it changes less often than the boxes.
 
 const beeper = new Beeper();
 let things = [];
 let camera = null;
 let stream = null;
-let latest = null; // The last answer, and the picture that it was about.
+let latest = null; // The last answer, with the picture that it was about and when that was taken.
+let lastNamed = null; // The same, of the last answer that named anything.
+let source = new AbortController(); // Aborts when the camera or the photo is no longer the one in use.
 let listedAt = 0;
 let startOnReturn = false;
 let catchingUp = false;
@@ -37,7 +43,8 @@ function announce(words) {
 
 function list(candidates) {
   const rows = candidates.map(({ name, confidence, present, possible }) => {
-    const state = element("span", {}, `${present ? "in view, " : possible ? "possibly, " : ""}${percent(confidence)}`);
+    const words = [present && t("in view"), possible && t("possibly"), percent(confidence)];
+    const state = element("span", {}, words.filter(Boolean).join(", "));
     const row = element("li", { className: present ? "present" : "" }, element("bdi", {}, name), " ", state);
     row.style.setProperty("--confidence", percent(confidence));
     return row;
@@ -47,16 +54,16 @@ function list(candidates) {
 }
 
 /** Shows an answer, and returns the candidates that the user is looking for and that are or may be there. */
-function draw(answer, picture) {
-  latest = { answer, picture };
+function draw(answer, picture, takenAt) {
+  latest = { answer, picture, takenAt };
   const seen = sightings(answer, target());
   drawBoxes($("look-boxes"), seen);
+  if (seen.length) lastNamed = latest;
   return seen;
 }
 
 function forget() {
-  latest = null;
-  quietUntil = 0;
+  latest = lastNamed = null;
   beeper.stop();
   drawBoxes($("look-boxes"), []);
   list([]);
@@ -66,8 +73,8 @@ function trialOutcome(answer, sought, now) {
   const found = sightings(answer, sought).some(({ present }) => present);
   if (trialEnds === null || (!found && now < trialEnds)) return null;
   const words = found
-    ? `That worked. ${describe(answer, sought)}`
-    : `${sought.name} was not found. Add a recording of it as it lies now`;
+    ? `${t("That worked.")} ${describe(answer, sought)}`
+    : t("{name} was not found. Add a recording of it as it lies now", sought);
   trialEnds = null;
   quietUntil = now + LETTER_MS * words.length;
   return words;
@@ -76,24 +83,27 @@ function trialOutcome(answer, sought, now) {
 function connect() {
   trialEnds = null;
   const sought = target();
-  let guide, trouble;
+  let guide = new Guide(sought);
+  let trouble;
+  quietUntil = 0;
   stream?.close();
   forget();
   $("look-boxes").classList.toggle("aiming", Boolean(sought));
   stream = new Stream({
     find: sought?.id ?? null,
-    grab: () => camera.grab(),
-    onReady: () => (guide = new Guide(sought)),
-    onAnswer(plain, picture) {
+    camera,
+    onAnswer(plain, picture, takenAt) {
       const answer = camera.mirrored ? mirror(plain) : plain;
       const now = performance.now();
       if (trouble) [trouble, guide] = [null, new Guide(sought)];
-      const [seen] = draw(answer, picture);
-      const quiet = now < quietUntil;
+      const [seen] = draw(answer, picture, takenAt);
+      const quiet = now < quietUntil || isTelling();
       if (sought && seen && !quiet) beeper.set(beepFor(seen.box, seen.present));
       else beeper.stop();
+      const shown = guide.caption;
       const words = !quiet && (trialOutcome(answer, sought, now) ?? guide.hear(answer, now));
       if (words) announce(words);
+      if (guide.caption !== shown) $("caption").textContent = guide.caption;
       if (words || now - listedAt > LIST_MS) {
         list(answer.candidates);
         listedAt = now;
@@ -108,6 +118,9 @@ function connect() {
 }
 
 function stop() {
+  source.abort();
+  source = new AbortController();
+  quietUntil = 0;
   stream?.close();
   camera?.close();
   stream = camera = null;
@@ -115,22 +128,22 @@ function stop() {
   forget();
   $("look-picture").hidden = $("flip").hidden = true;
   $("look-boxes").classList.remove("aiming");
-  $("look-toggle").textContent = "Start camera";
-  $("caption").textContent = "The camera is off";
+  $("look-toggle").textContent = t("Start camera");
+  $("caption").textContent = t("The camera is off");
 }
 
 async function start() {
   stop();
   complain("");
   unlockSound();
-  announce(target() ? `Looking for ${target().name}` : "Looking");
-  $("look-toggle").textContent = "Stop camera";
+  announce(target() ? t("Looking for {name}", target()) : t("Looking"));
+  $("look-toggle").textContent = t("Stop camera");
   $("look-photo").hidden = true;
   $("look-video").hidden = $("look-picture").hidden = false;
   const opening = (camera = new Camera($("look-video")));
   const ended = () => {
     stop();
-    announce("The camera stopped");
+    announce(t("The camera stopped"));
   };
   try {
     if (!(await opening.open(ended))) return;
@@ -138,82 +151,90 @@ async function start() {
     $("flip").hidden = (await listCameras()).length < 2;
   } catch (error) {
     if (camera === opening) stop();
-    complain(explain(error));
+    report(error);
   }
 }
 
+/** Another photo, the camera or another view takes its place at once. */
 async function checkPhoto(photo) {
   stop();
-  announce("Checking the photo");
-  const answer = await call("POST", `${mine("recognize")}?top=20`, form([["file", photo]])).catch((error) => {
-    stop();
-    throw error;
-  });
-  if (!answer.candidates) throw new Problem("That is a video. Choose a photo, or start the camera.");
-  const drawn = await showBlob($("look-photo"), photo); // Few browsers draw HEIC, but the answer still stands.
-  if (camera) return;
-  fitPicture($("look-picture"), $("look-photo").naturalWidth, $("look-photo").naturalHeight);
-  $("look-video").hidden = true;
-  $("look-photo").hidden = $("look-picture").hidden = !drawn;
-  draw(answer, photo);
-  list(answer.candidates.slice(0, 5));
-  announce(describe(answer, target()));
+  complain("");
+  const { signal } = source;
+  announce(t("Checking the photo"));
+  try {
+    const isVideo = new Problem(t("That is a video. Choose a photo."));
+    if (photo.type.startsWith("video/")) throw isVideo;
+    const query = new URLSearchParams({ top: 20, ...(target() && { find: target().id }) });
+    const answer = await read(`${mine("recognize")}?${query}`, { body: form([["file", photo]]), signal });
+    if (!answer.candidates) throw isVideo;
+    const drawn = await showBlob($("look-photo"), photo); // Few browsers draw HEIC, but the answer still stands.
+    signal.throwIfAborted();
+    fitPicture($("look-picture"), $("look-photo").naturalWidth, $("look-photo").naturalHeight);
+    $("look-video").hidden = true;
+    $("look-photo").hidden = $("look-picture").hidden = !drawn;
+    draw(answer, photo);
+    list(answer.candidates.slice(0, 5));
+    announce(describe(answer, target()));
+  } catch (error) {
+    if (!signal.aborted) stop();
+    report(error);
+  }
 }
 
 $("look-toggle").onclick = () => {
   if (!camera) return start();
   stop();
-  say("Camera off");
+  say(t("Camera off"));
 };
 
 $("target").onchange = () => {
   if (stream) connect();
-  else if (latest) {
-    draw(latest.answer, latest.picture);
-    announce(describe(latest.answer, target()));
-  }
+  else if (latest) checkPhoto(latest.picture);
 };
 
 $("repeat").onclick = () => {
-  const current = latest && performance.now() >= quietUntil;
-  say(current ? describe(latest.answer, target()) : $("caption").textContent);
+  const now = performance.now();
+  if (!latest || now < quietUntil) say($("caption").textContent);
+  else if (now - latest.takenAt > FRESH_MS) say(t("The server is not answering"));
+  else say(describe(latest.answer, target()));
 };
 
 $("read").onclick = handler(async () => {
-  const [source, photo] = [stream, latest?.picture];
-  if (!source && !photo) return announce("Start the camera, or check a photo, and press Read it to me again");
-  const stillWanted = () => stream === source && (source || latest?.picture === photo);
+  if (!stream && !latest) return announce(t("Start the camera, or check a photo, and press Read it to me again"));
+  if (stream && !camera.isLive()) return announce(t("The camera is paused. Waiting for it"));
+  const { signal } = source;
   quietUntil = Infinity;
-  announce("Reading");
+  announce(t("Reading"));
   let words;
   try {
-    words = readAloud(await call("POST", mine("read"), form([["file", source ? await camera.grab(READ_SIDE) : photo]])));
+    const body = form([["file", stream ? await camera.grab(READ_SIDE) : latest.picture]]);
+    words = readAloud(await read(mine("read"), { body, signal }));
   } catch (error) {
+    if (isStale(error)) return;
     words = explain(error);
   }
-  if (!stillWanted()) return;
-  quietUntil = source ? performance.now() + READ_MS + (LETTER_MS * words.length) / preferences.rate : Infinity;
+  quietUntil = stream ? performance.now() + READ_MS + (LETTER_MS * words.length) / preferences.rate : Infinity;
   announce(words);
 });
 
-$("look-file").onchange = handler(async () => {
-  const [photo] = takeFiles($("look-file"));
-  if (photo) await checkPhoto(photo);
-});
+$("look-file").onchange = () => takeFiles($("look-file")).forEach(checkPhoto);
 
 $("flip").onclick = handler(async () => {
-  const ids = (await listCameras()).map(({ deviceId }) => deviceId);
-  preferences.camera = ids[(ids.indexOf(camera?.id) + 1) % ids.length];
+  const cameras = await listCameras();
+  const next = cameras[(cameras.findIndex(({ deviceId }) => deviceId === camera?.id) + 1) % cameras.length];
+  preferences.cameraChoice = { id: next.deviceId, label: next.label };
   await start();
   $("flip").focus();
 });
 
 $("wrong").onclick = handler(async () => {
-  if (!latest) throw new Problem("There is no answer to correct yet. Start the camera, or check a photo.");
-  const { answer, picture } = latest;
+  if (!latest) throw new Problem(t("There is no answer to correct yet. Start the camera, or check a photo."));
+  const { answer, picture } = performance.now() - lastNamed?.takenAt < PRESS_MS ? lastNamed : latest;
+  const view = thisView();
   stream?.close(); // Guidance would talk over the question.
   beeper.stop();
-  const saved = await correct(picture, answer, things);
+  const saved = await correct(picture, answer, target(), things);
+  if (view.aborted) return;
   if (stream) connect();
   else if (saved && latest) await checkPhoto(picture);
 });
@@ -229,7 +250,7 @@ async function refresh(chosen) {
   things = await listThings();
   chosen ??= $("target").value;
   const options = things.map(({ id, name }) => new Option(name, id, false, id === chosen));
-  $("target").replaceChildren(new Option("Any of my things", ""), ...options);
+  $("target").replaceChildren(new Option(t("Any of my things"), ""), ...options);
   $("look-empty").hidden = things.length > 0;
 }
 
@@ -243,21 +264,25 @@ async function catchUp(answer, sought) {
   catchingUp = false;
   if (!stream || !sought || target()) return;
   stop();
-  announce(`${sought.name} was deleted`);
+  announce(t("{name} was deleted", sought));
 }
 
 /** With a thing's id, it starts to find that thing. In the mode `try`, it also says whether that worked. */
 export async function enter(thingId, mode) {
-  if (thingId) history.replaceState(null, "", "#look"); // So that Back and Reload don't turn the camera on.
   await refresh(thingId);
-  if (thingId && target() && !$("view-look").hidden) {
+  if (thingId && target()) {
     $("look-toggle").focus();
     await start();
     if (mode !== "try" || !stream) return;
-    announce(`Put ${target().name} down and step back. Then look for it with the camera`);
+    announce(t("Put {name} down and step back. Then look for it with the camera", target()));
     quietUntil = performance.now() + PUTTING_DOWN_MS;
     trialEnds = quietUntil + TRIAL_MS;
   }
 }
 
-export const leave = stop;
+export function leave() {
+  stop();
+  things = [];
+  $("target").replaceChildren();
+  $("look-empty").hidden = true;
+}

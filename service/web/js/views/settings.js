@@ -1,68 +1,69 @@
-// Sound, the user's data, and for the operator the choice of user.
+// Language, sound, devices, the user's data, and for the operator the choice of user.
 
-import { call, form, mine } from "../api.js";
-import { $, element, takeFiles } from "../dom.js";
-import { handler, notify, say, withProgress } from "../feedback.js";
+import { mine, read, write } from "../api.js";
+import { $ } from "../dom.js";
+import { discardMyDrafts } from "../drafts.js";
+import { handler } from "../feedback.js";
 import { ask } from "../parts/dialog.js";
-import { hideLink, listLinks } from "../parts/sharing.js";
-import { preferences, session, signOut } from "../session.js";
+import { hideDevices, listDevices } from "../parts/sharing.js";
+import "../parts/transfer.js";
+import { preferences, session, setSession, signOut } from "../session.js";
+import { say } from "../voice.js";
+import { languages, t } from "../words.js";
 
-for (const input of document.querySelectorAll("[data-preference]")) {
-  const name = input.dataset.preference;
-  const property = input.type === "checkbox" ? "checked" : "valueAsNumber";
-  input[property] = preferences[name];
+const inputs = document.querySelectorAll("[data-preference]");
+const property = (input) => (input.type === "checkbox" ? "checked" : "valueAsNumber");
+
+for (const input of inputs) {
   input.onchange = () => {
-    preferences[name] = input[property];
-    if (name === "rate") say("keys, left, low");
+    preferences[input.dataset.preference] = input[property(input)];
+    if (input.dataset.preference === "rate") say(t("keys, left, low"));
   };
 }
 
+for (const [code, name] of Object.entries(languages)) {
+  $("language").append(Object.assign(new Option(name, code), { lang: code }));
+}
+
+$("choose-language").onsubmit = (event) => {
+  event.preventDefault();
+  preferences.language = $("language").value;
+  location.reload();
+};
+
 $("switch-user").onsubmit = handler(async () => {
   const user = $("user").value.trim();
-  await call("GET", `users/${encodeURIComponent(user)}/objects`); // The server judges the name.
-  session.user = user;
-  dispatchEvent(new Event("userchanged"));
-  notify(`Now using ${user}.`);
-});
-
-$("export").onclick = handler(async () => {
-  notify("Exporting.");
-  const href = URL.createObjectURL(await call("GET", mine("export")));
-  element("a", { href, download: `whatsit-${session.user}.zip` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  notify("The export is in your downloads.");
-});
-
-$("import").onchange = handler(async () => {
-  const [file] = takeFiles($("import"));
-  if (!file) return;
-  const upload = (onProgress) => call("POST", mine("import"), form([["file", file]]), { onProgress });
-  await withProgress($("import-progress"), "Learning", upload);
-  notify("Imported. It is all under My things.");
+  await read(`users/${encodeURIComponent(user)}/corrections`); // The server judges the name.
+  setSession({ ...session, user });
 });
 
 $("delete-user").onclick = handler(async () => {
   const deleted = await ask({
-    title: `Delete all data of ${session.user}?`,
-    text: "Every thing, example, correction and sign-in link of this user is deleted. This can't be undone.",
-    confirm: "Delete everything",
+    title: t("Delete all data of {user}?", session),
+    text: t("Every thing, example and correction is deleted, and every device is signed out. This can't be undone."),
+    confirm: t("Delete everything"),
     danger: true,
-    action: () => call("DELETE", mine()),
+    action: () => write("DELETE", mine()),
   });
   if (!deleted) return;
-  if (session.operator) dispatchEvent(new Event("userchanged"));
-  else signOut();
-  notify("Everything was deleted.");
+  await discardMyDrafts();
+  const detail = { notice: t("Everything was deleted.") };
+  if (session.operator) setSession(session, detail);
+  else signOut(detail);
 });
 
 $("sign-out").onclick = () => signOut();
 
 export async function enter() {
-  for (const card of document.querySelectorAll("[data-operator]")) card.hidden = !session.operator;
-  if (!session.operator) return;
+  for (const input of inputs) input[property(input)] = preferences[input.dataset.preference];
+  $("language").value = preferences.language;
+  $("switch-user").hidden = !session.operator;
   $("user").value = session.user;
-  const [{ users }] = await Promise.all([call("GET", "users"), listLinks()]);
-  $("users").replaceChildren(...users.map(({ id }) => new Option(id)));
+  $("delete-user").hidden = !(await listDevices());
+  if (session.operator) $("users").replaceChildren(...(await read("users")).users.map(({ id }) => new Option(id)));
 }
 
-export const leave = hideLink;
+export function leave() {
+  hideDevices();
+  $("users").replaceChildren();
+}

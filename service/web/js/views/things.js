@@ -1,6 +1,6 @@
 // Everything that the user has taught: things, their examples, and corrections.
 
-import { call, listThings, mine } from "../api.js";
+import { LEARNING_MS, listThings, mine, read, write } from "../api.js";
 import { $, element, focusHeading, rowButton } from "../dom.js";
 import { handler, notify } from "../feedback.js";
 import { ask } from "../parts/dialog.js";
@@ -15,40 +15,50 @@ import {
   thumbnail,
   useButton,
 } from "../parts/lesson.js";
+import { t, when } from "../words.js";
 
-/** Leaves the focus on the thing if it is still there. */
+/** Leaves the focus on the thing if it is still there. The outcome is told even if the user has gone elsewhere. */
 async function redraw(outcome, thing) {
-  await enter();
-  const heading = thing && $(`thing-${thing.id}`);
-  if (heading) heading.focus();
-  else focusHeading();
-  notify(outcome);
+  try {
+    if ($("view-things").hidden) return;
+    await enter();
+    const heading = thing && $(`thing-${thing.id}`);
+    if (heading) heading.focus();
+    else focusHeading();
+  } finally {
+    notify(outcome);
+  }
 }
 
 /** A handler that asks, changes something and redraws. */
 const change = (question, outcome, thing) => handler(async () => (await ask(question)) && redraw(outcome, thing));
 
-function removal(title, text, route) {
-  return { title, text, confirm: "Delete", danger: true, action: () => call("DELETE", route) };
+function removal(name, text, route) {
+  const action = () => write("DELETE", route, null, { patience: LEARNING_MS });
+  return { title: t("Delete {name}?", { name }), text, confirm: t("Delete"), danger: true, action };
+}
+
+function deleteButton(name, onclick, className) {
+  return rowButton(t("Delete"), t("Delete {name}", { name }), onclick, className);
 }
 
 function thingCard(thing) {
   const route = mine("objects", thing.id);
   const name = element("input", { value: thing.name, required: true, dir: "auto", onfocus: () => name.select() });
   const renaming = {
-    title: `Rename ${thing.name}`,
-    content: [element("label", {}, "New name", name)],
-    confirm: "Rename",
-    action: () => call("PATCH", route, { name: name.value }),
+    title: t("Rename {name}", thing),
+    content: [element("label", {}, t("New name"), name)],
+    confirm: t("Rename"),
+    action: () => write("PATCH", route, { name: name.value }),
   };
-  const deleting = removal(`Delete ${thing.name}?`, "Whatsit forgets it and all of its examples.", route);
+  const deleting = removal(thing.name, t("Whatsit forgets it and all of its examples."), route);
 
   const controls = (example, label) => {
-    const text = `${exampleWords(example)} Whatsit learns the thing again from the others.`;
-    const question = removal(`Delete ${label}?`, text, exampleRoute(thing, example));
+    const text = `${exampleWords(example)} ${t("Whatsit learns the thing again from the others.")}`;
+    const question = removal(label, text, exampleRoute(thing, example));
     return [
       useButton(thing, example, label, (_, outcome) => redraw(outcome, thing)),
-      thing.examples.length > 1 && rowButton("Delete", label, change(question, "Example deleted.", thing)),
+      thing.examples.length > 1 && deleteButton(label, change(question, t("Example deleted."), thing)),
     ];
   };
 
@@ -64,10 +74,10 @@ function thingCard(thing) {
     element(
       "div",
       { className: "row" },
-      findButton(thing),
-      rowButton("Add examples", `of ${thing.name}`, () => (location.hash = `teach/${thing.id}`)),
-      rowButton("Rename", thing.name, change(renaming, "Renamed.", thing)),
-      rowButton("Delete", thing.name, change(deleting, `Deleted ${thing.name}.`), "danger"),
+      findButton(thing, t("Find"), t("Find {name}", thing)),
+      rowButton(t("Add examples"), t("Add examples of {name}", thing), () => (location.hash = `teach/${thing.id}`)),
+      rowButton(t("Rename"), t("Rename {name}", thing), change(renaming, t("Renamed."), thing)),
+      deleteButton(thing.name, change(deleting, t("Deleted {name}.", thing)), "danger"),
     ),
     labelNote(thing),
     adviceList(thing.advice),
@@ -77,20 +87,21 @@ function thingCard(thing) {
 
 function correctionRow(correction, index, things) {
   const thing = things.find(({ id }) => id === correction.object_id);
-  const label = `correction ${index + 1}`;
-  const meaning = thing ? `This is ${thing.name}` : "This is none of my things";
-  const question = removal(`Delete ${label}?`, `It says: ${meaning}.`, mine("corrections", correction.id));
+  const label = t("correction {number}", { number: index + 1 });
+  const said = thing ? t("This is {name}", thing) : t("This is none of my things");
+  const meaning = `${said}. ${when(correction.created_at)}.`;
+  const question = removal(label, meaning, mine("corrections", correction.id));
   return element(
     "li",
     {},
     thumbnail(mine("corrections", correction.id, "thumbnail"), label),
     element("span", {}, meaning),
-    rowButton("Delete", label, change(question, "Correction deleted.")),
+    deleteButton(label, change(question, t("Correction deleted."))),
   );
 }
 
 export async function enter() {
-  const [things, { corrections }] = await Promise.all([listThings(), call("GET", mine("corrections"))]);
+  const [things, { corrections }] = await Promise.all([listThings(), read(mine("corrections"))]);
   $("things").replaceChildren(...things.map(thingCard));
   $("things-empty").hidden = things.length > 0;
   $("corrections").replaceChildren(...corrections.map((one, index) => correctionRow(one, index, things)));
@@ -99,5 +110,6 @@ export async function enter() {
 
 export function leave() {
   $("things").replaceChildren();
-  $("corrections-card").hidden = true;
+  $("corrections").replaceChildren();
+  $("corrections-card").hidden = $("things-empty").hidden = true;
 }
