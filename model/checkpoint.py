@@ -143,5 +143,6 @@ def _from_format_1(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, 
     if not isinstance(header.get("regions"), dict):
         return header | {"format": 2}, tensors
     own = {name: value for name, value in header["regions"].items() if name != "calibrator"}
+    used = {name: tensor for name, tensor in tensors.items() if name != "writing"}  # Only that calibrator weighed it.
     regions = Checkpoint.load(SHIPPED).description.model_dump()["regions"] | own
-    return header | {"format": 2, "regions": regions}, tensors | head_independent_tensors()
+    return header | {"format": 2, "regions": regions}, used | head_independent_tensors()

@@ -47,6 +47,10 @@ class Saliency(Section):
     """How strongly each round pulls back towards the centre."""
     seeds: tuple[float, float] = (0.2, 0.55)
     """The prior under which a patch starts as ground, and over which it starts as object."""
+    inland: tuple[float, float] = (0.45, 0.7)
+    plain_prior: float = 0.25
+    """A patch counts less and less as ground as its unlikeness to the border goes from the first to the second. Past
+    that, it starts as object from this prior."""
     border_seed: float = 0.3
     """A patch on the border starts as ground under this prior."""
     central_doubt: float = 0.7
@@ -162,6 +166,12 @@ class Tracking(Section):
     """Two boxes are on one thing if each holds the other's centre, and their areas have at least this ratio."""
     rest: int = 3
     """Frames between the looks at a track that has had a few."""
+    hopeless: tuple[float, int] = (0.3, 6)
+    """A track whose looks have all had a lower cosine than the first rests for the second's frames."""
+    still_level: int = 12
+    settled: int = Field(default=45, ge=1)
+    """A frame is still if no pixel of it, at 160 px, has changed by more levels. After this many of them, further
+    ones get the last answer."""
     new_wait: float = 4.0
     """The frames that a track counts as having waited for its first look."""
     unpromising_weight: float = 0.4
@@ -224,19 +234,17 @@ class Reading(Section):
     """A side is plain if its lines together are this many times as long as they are high, their edges cover this share
     of it, and other edges cover at most this share of the rest. Drawn packs have 0.03, and real cartons over 0.1."""
     few_letters: int = Field(default=8, ge=1)
-    """Fewer strange letters than this say little."""
+    """Fewer letters than this say little, whether they are strange or agree."""
     astray: float = 1.0
     moved: float = 0.6
     unmoved: float = 0.2
     """In heights of its line: how far out of place a word still agrees, has surely moved, and surely has not."""
     other_size: float = 1.6
     """A word replaces another only if their heights are within this ratio."""
-    printed: float = 0.06
+    printed: float = 0.035
     """The share of its front that print covers on a pack, and not on a mouse with its maker's name."""
-    kin: tuple[float, float] = (0.55, 0.7)
+    kin: tuple[float, float] = (0.3, 0.5)
     """The verifier's cosine at which two objects that share a prominent word are not at all kin, and wholly."""
-    near: tuple[float, float] = (60, 130)
-    """The size in pixels of a thing whose print can't be made out, and of one whose print can."""
     worth_reading: float = 0.35
     most_labels: int = Field(default=16, ge=1)
     """A thing is compared with the labels of the objects that have this cosine with it, and of this many at most."""
@@ -263,8 +271,6 @@ class Verification(Section):
     turn_penalty: float = 0.03
     damping: float = Field(default=2.0, ge=0)
     """How strongly the whitening damps what the user's objects share. 0 switches it off."""
-    writing: tuple[float, float] = (0.3, 0.6)
-    """The cosine with plain writing at which an object is not at all like it, and wholly."""
     focus: tuple[float, float] = (0.2, 0.42)
     """The `Shot.focus` of a picture that is wholly blurred, and of one that is sharp."""
     detail: tuple[float, float] = (96, 240)
@@ -290,6 +296,14 @@ class Decision(Section):
     """The `cosine`, `verifier_whitened` and `print` under which another object is no rival."""
     rivalry: float = Field(default=2.0, ge=1)
     """How much the odds of another object at the same place count against one. From 1 up, only one can pass a half."""
+    most_odds: float = Field(default=14, gt=1)
+    """No evidence gives more, so that two objects that both fit a thing very well are level."""
+    crowd: tuple[float, float] = (0.35, 0.5)
+    """The cosine of a pack with another thing in the picture, at which that is not at all its kin, and wholly."""
+    kin_floor: float = Field(default=0.15, ge=0, lt=0.5)
+    """What is left of a pack's confidence if it fails the test among its kin. It can still be possible."""
+    telling_words: float = 0.75
+    """The `words` from which a label that agrees spares a pack that test."""
     part_rivalry: float = Field(default=2, ge=0)
     """The odds against a thing that lies inside the box of a named one, and so may be only a part of it."""
     possible: float = Field(default=0.12, gt=0)
@@ -355,12 +369,13 @@ STREAM = Budget(
     keypoints=7_200,
 )
 
-Tests = dict[str, dict[str, float]]
-"""For each logistic test, its bias and a weight for each kind of evidence that it uses. A test that is named after
-a kind of evidence counts only as far as there is that evidence."""
+Weights = dict[str, float]
+"""Of a logistic test: its bias, and a weight for each kind of evidence that it uses."""
 
 
 class Calibrators(Section):
-    looked: Tests
+    looked: Weights
     """For a track that has only been looked at."""
-    checked: Tests
+    checked: Weights
+    kin: Weights
+    """The further test that a pack has to pass among its kin."""

@@ -21,7 +21,7 @@ from model.cores import cores
 from model.media.reading import read_photo
 from model.regions.decide import Decider
 from model.regions.pipeline import RegionPipeline
-from training.calibration.fitting import TESTS, fit
+from training.calibration.fitting import ALIKE, fit
 from training.calibration.flats import make_flats
 from training.calibration.labelled import LabelledSet
 from training.calibration.passes import remembering
@@ -57,9 +57,9 @@ def found(cases: Sequence[Case], decider: Decider) -> float:
 def show(step: str, cases: Mapping[str, Sequence[Case]], without: Sequence[str] = ()) -> None:
     tuning = Checkpoint.load("default").description.regions
     assert tuning
-    tests = {test: {k: sign for k, sign in signs.items() if k not in without} for test, signs in TESTS.items()}
+    signs = {kind: sign for kind, sign in ALIKE.items() if kind not in without}
     fitted = {name: own for name, own in cases.items() if name != "siblings"}
-    calibrators = fit(fitted, tuning, made_up=fitted, tests={test: signs for test, signs in tests.items() if signs})
+    calibrators = fit(fitted, tuning, made_up=fitted, signs=signs)
     decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
     print(f"| {step} |", " | ".join(f"{found(own, decider):.0f}" for own in cases.values()), "|", flush=True)
 

@@ -1,6 +1,7 @@
 """The JPEGs that a recording keeps: pixels and nothing else."""
 
 import io
+from statistics import mean
 from typing import cast
 
 import cv2
@@ -21,9 +22,9 @@ def encode(picture: Picture, quality: int = QUALITIES[0]) -> bytes:
 
 def encode_within(pictures: list[Picture], budget: int) -> list[bytes]:
     """At the best quality that fits them all in `budget` bytes. What fits at none is halved in size."""
-    sample = pictures[::8]
+    sample = pictures[:: min(8, len(pictures))]
     for quality in QUALITIES:
-        if len(sample) > 1 and sum(len(encode(picture, quality)) for picture in sample) * 8 > budget * 1.1:
+        if len(pictures) > 1 and mean(len(encode(one, quality)) for one in sample) * len(pictures) > budget * 1.1:
             continue
         encoded = [encode(picture, quality) for picture in pictures]
         if sum(map(len, encoded)) <= budget:

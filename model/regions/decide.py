@@ -15,7 +15,7 @@ from model.picture import Floats
 from model.regions.track import Track, on_one_thing
 from model.regions.verify.check import Check
 from model.regions.verify.evidence import COLUMN, FROM_LOOK, KINDS, Evidence
-from model.tuning import Decision, Tests
+from model.tuning import Decision, Weights
 
 PRESENT = 0.5
 UNREAD = 0.49
@@ -24,20 +24,16 @@ RIVALS = {"rival_cosine": "cosine", "rival_verifier": "verifier_whitened", "riva
 
 
 class Calibrator:
-    """From evidence to the odds that a thing is an object. It has to pass every one of a few logistic tests."""
+    """From evidence to odds, by logistic regression."""
 
-    def __init__(self, tests: Tests) -> None:
-        if not tests or any(weights.keys() - KINDS.keys() != {"bias"} for weights in tests.values()):
+    def __init__(self, weights: Weights, most_odds: float = np.inf) -> None:
+        if weights.keys() - KINDS.keys() != {"bias"}:
             raise CheckpointError("bad_checkpoint", "The checkpoint's calibrators don't fit this version of Whatsit.")
-        self._weights = np.array([[weights.get(kind, 0) for weights in tests.values()] for kind in KINDS])
-        self._conditional = {number: COLUMN[name] for number, name in enumerate(tests) if name in COLUMN}
-        self._biases = np.array([weights["bias"] for weights in tests.values()])
+        self._weights, self._bias = np.array([weights.get(kind, 0) for kind in KINDS]), weights["bias"]
+        self._most_odds = most_odds
 
     def __call__(self, evidence: Evidence) -> Floats:
-        surprises = np.logaddexp(0, -(evidence @ self._weights + self._biases))
-        for number, column in self._conditional.items():
-            surprises[..., number] *= evidence[..., column]
-        return cast(Floats, 1 / np.expm1(surprises.sum(-1).clip(1e-12, 80)))
+        return cast(Floats, 1 / (np.exp(-(evidence @ self._weights + self._bias).clip(-80, 80)) + 1 / self._most_odds))
 
 
 @dataclass(frozen=True)
@@ -62,6 +58,7 @@ class Claims:
         evidence = evidence.reshape(count, objects, len(KINDS))
         _share_labels(evidence[..., COLUMN["label"]], boxes)
         _add_rivals(evidence, tuning.decision)
+        _add_kin(evidence, boxes, tuning.decision)
         text = [next((one.text for one in _fresh(track, tuning) if one.text), ()) for track in tracks]
         return cls(boxes, evidence, checked, together.reshape(count, count), text)
 
@@ -82,7 +79,9 @@ class Verdict:
 
 class Decider:
     def __init__(self, tuning: Regions) -> None:
-        self._looked, self._checked = Calibrator(tuning.calibrators.looked), Calibrator(tuning.calibrators.checked)
+        weights, most = tuning.calibrators, tuning.decision.most_odds
+        self._looked, self._checked = Calibrator(weights.looked, most), Calibrator(weights.checked, most)
+        self._among_kin = Calibrator(weights.kin)
         self._tuning = tuning.decision
 
     def __call__(self, claims: Claims) -> Verdict:
@@ -116,6 +115,8 @@ class Decider:
         around = _inside(claims.boxes) & ~claims.together
         whole = _best_other((around[..., None] * confidence).max(1, initial=0))
         confidence = odds / (1 + odds + self._tuning.rivalry * rivals + self._tuning.part_rivalry * whole)
+        doubt = claims.evidence[..., COLUMN["kin"]] / (1 + self._among_kin(claims.evidence))
+        confidence *= 1 - (1 - self._tuning.kin_floor) * doubt
         return cast(Floats, np.where(unread, UNREAD * np.tanh(confidence / UNREAD), confidence))
 
     def place(self, claims: Claims, index: int) -> Box | None:
@@ -191,6 +192,15 @@ def _add_rivals(evidence: Evidence, tuning: Decision) -> None:
     for (kind, own), floor in zip(RIVALS.items(), tuning.rival_floors, strict=True):
         excess = np.maximum(evidence[..., COLUMN[own]] - floor, 0) * (label >= 0)
         evidence[..., COLUMN[kind]] = np.where(must_read, _best_other(excess * (label > 0)), _best_other(excess))
+
+
+def _add_kin(evidence: Evidence, boxes: Sequence[Box], tuning: Decision) -> None:
+    """Where two things in a picture are like one pack, as on a shelf, packs of its make are about."""
+    cosine, pack, kin, label, words = (evidence[..., COLUMN[k]] for k in ("cosine", "pack", "kin", "label", "words"))
+    if pack.any():
+        apart = np.array([[a.shared_area(b) < 0.1 * min(a.area, b.area) for b in boxes] for a in boxes])
+        crowd = pack * np.interp((apart[..., None] * cosine).max(1), tuning.crowd, (0, 1))
+        kin[:] = np.where((label > 0) & (words >= tuning.telling_words), 0, np.maximum(kin, crowd))
 
 
 def _best_other(values: Floats) -> Floats:

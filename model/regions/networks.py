@@ -25,16 +25,14 @@ class Networks:
     search_width: int
     hand: Floats
     """The direction of hands among the segmenter's features."""
-    writing: Floats
-    """The direction of plain writing among look features."""
 
     @classmethod
     def open(cls, checkpoint: Checkpoint, runtime: Runtime, ocr: Ocr, frames: Collection[Shape]) -> Self:
         """`frames` are the shapes that a stream's search usually has."""
         description, tensors = checkpoint.description, checkpoint.tensors
         assert description.regions
-        if missing := {"segmenter.hand", "writing"} - tensors.keys():
-            raise CheckpointError("bad_checkpoint", f"The checkpoint lacks the tensor named {min(missing)}.")
+        if "segmenter.hand" not in tensors:
+            raise CheckpointError("bad_checkpoint", "The checkpoint lacks the tensor named segmenter.hand.")
         return cls(
             runtime.network("search", frames),
             runtime.network("look", [(CROP_SIDE, CROP_SIDE, 3)]),
@@ -44,7 +42,6 @@ class Networks:
             ocr,
             description.regions.search_width,
             tensors["segmenter.hand"].astype(np.float32),
-            tensors["writing"].astype(np.float32),
         )
 
     def look(self, crops: Sequence[Picture]) -> tuple[Floats, Floats]:

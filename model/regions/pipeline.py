@@ -44,7 +44,7 @@ class Scene:
 
     budget: Budget
     number: int = -1
-    """Of that frame."""
+    """Of that frame, among those that were worked on."""
     tracks: list[Track] = field(default_factory=list)
     checking: list[tuple[int, Track]] = field(default_factory=list)
     """The tracks whose checks are under way, each with the frame at which its result is due."""
@@ -52,6 +52,8 @@ class Scene:
     """Of the last search, at its first scale."""
     grey: Picture = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
     blurred: bool = False
+    stillness: track.Stillness = field(default_factory=track.Stillness)
+    findings: Findings | None = None
 
     def __del__(self) -> None:
         """Or a client that resets at every frame could queue checks without bound."""
@@ -108,11 +110,19 @@ class RegionPipeline:
             shot.features = self._cells(shot.picture, self.tuning.stream.scales)
 
     def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
-        return self._advance(before or Scene(self.tuning.stream), shot, prototypes, find, map, self._stream_checks)
+        scene = before or Scene(self.tuning.stream)
+        settled = scene.stillness.see(shot.grey, find, self.tuning.tracking)
+        if settled and not scene.checking and not schedule.any_to_read(scene.tracks, self.tuning):
+            return scene
+        return self._advance(scene, shot, prototypes, find, map, self._stream_checks)
 
     def decide(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
+        scene.findings = scene.findings or self._findings(prototypes, scene)
+        return scene.findings
+
+    def _findings(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
         claims, cells = Claims.of(scene.tracks, len(prototypes), self.tuning), scene.cells
-        verdict, printed = self.decider(claims), prototypes.writing > 0.5
+        verdict, printed = self.decider(claims), prototypes.labels.packs
         hints = {
             index: hint(
                 verdict.boxes[index], scene.blurred, printed[index], verdict.unread[index], self.tuning.decision
@@ -144,7 +154,7 @@ class RegionPipeline:
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
         tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
 
-        if searched := now % budget.search_every == 0:
+        if searched := max(scene.stillness.frame, 0) % budget.search_every == 0:
             maps = shot.features or self._cells(shot.picture, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
@@ -180,7 +190,7 @@ class RegionPipeline:
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
                 scene.checking.append((now + budget.delay, one))
         _collect(scene, now)
-        scene.number, scene.tracks, scene.grey = now, tracks, shot.grey
+        scene.number, scene.tracks, scene.grey, scene.findings = now, tracks, shot.grey, None
         scene.blurred = advice.FRAME_BLURRED in shot.advice
         return scene
 

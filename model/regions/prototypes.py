@@ -73,8 +73,6 @@ class RegionPrototypes:
     prints: Sequence[Sequence[Print]]
     keypoints: NDArray[np.intp]
     """(objects,): how many each has."""
-    writing: Floats
-    """(objects,): from 0 to 1, how much each looks like plain writing."""
     labels: Labels
     confusable: Mapping[int, int]
 
@@ -100,7 +98,6 @@ class RegionPrototypes:
             verifier_whitening(verifier),
             [_prints(one) for one in objects],
             np.array([len(one["points"]) for one in objects]),
-            np.interp(raw[:, 0] @ networks.writing, tuning.writing, (0, 1)).astype(np.float32),
             Labels.of(objects, likeness, verifier @ verifier.T, regions.reading),
             nearest_others(likeness, tuning.confusable),
         )

@@ -21,6 +21,8 @@ class Labels:
     by_object: Mapping[int, Label]
     must_read: NDArray[np.bool_]
     """(objects,): those that are plain, and those that have a twin."""
+    packs: NDArray[np.bool_]
+    """(objects,): those that have a good deal of print amid artwork."""
     kin: Floats
     """(objects,): from 0 to 1. Someone who has two cartons of one make is likely to meet a third that wasn't taught."""
     nbytes: int
@@ -30,15 +32,15 @@ class Labels:
         """The cosines between each two objects are the backbone's and the verifier's."""
         stored = {index: one["label"] for index, one in enumerate(objects) if "label" in one and tuning.lines}
         labels = {index: Label.from_array(array, tuning) for index, array in stored.items()}
-        must_read, kin = np.zeros(len(objects), bool), np.zeros(len(objects))
+        (must_read, packs), kin = np.zeros((2, len(objects)), bool), np.zeros(len(objects))
         for index, label in labels.items():
             alike = np.flatnonzero(in_kind[index] > tuning.kin[0]).tolist()
             family = [one for one in alike if one != index and one in labels and _share_a_word(label, labels[one])]
             twins = (labels[one] for one in family if likeness[index, one] >= tuning.twins)
             must_read[index] = label.plain or any(_differ(label, other) for other in twins)
-            if not label.plain and label.front.printed_share >= tuning.printed:
-                kin[index] = np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
-        return cls(labels, must_read, kin, UNPACKED * sum(array.nbytes for array in stored.values()))
+            packs[index] = not label.plain and label.front.printed_share >= tuning.printed
+            kin[index] = packs[index] * np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
+        return cls(labels, must_read, packs, kin, UNPACKED * sum(array.nbytes for array in stored.values()))
 
 
 def _share_a_word(one: Label, other: Label) -> bool:

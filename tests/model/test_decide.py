@@ -13,8 +13,16 @@ from model.regions.track import Track, on_one_thing
 from model.regions.verify.check import Check
 from model.regions.verify.evidence import evidence_of
 
-LOG_ODDS = {"looked": {"one": {"whitened": 1, "bias": 0}}, "checked": {"one": {"verifier_whitened": 1, "bias": 0}}}
-REGIONS = Checkpoint.load("default").retuned(calibrators=LOG_ODDS, decision={"rivalry": 2}).description.regions
+LOG_ODDS = {
+    "looked": {"whitened": 1, "bias": 0},
+    "checked": {"verifier_whitened": 1, "bias": 0},
+    "kin": {"colour": 40, "bias": -20},
+}
+REGIONS = (
+    Checkpoint.load("default")
+    .retuned(calibrators=LOG_ODDS, decision={"rivalry": 2, "most_odds": 1e12})
+    .description.regions
+)
 HERE, THERE = Box(0.1, 0.1, 0.2, 0.2), Box(0.6, 0.6, 0.2, 0.2)
 
 
@@ -27,12 +35,13 @@ def decide(*tracks, objects=None):
     return Decider(REGIONS)(Claims.of(tracks, objects or len(tracks[0].looks[0][1]), REGIONS))
 
 
-def test_the_tests_multiply():
-    calibrator = Calibrator({"a": {"cosine": 2, "bias": -1}, "b": {"colour": 1, "bias": np.log(3)}})
-    assert calibrator(evidence_of(1, cosine=0.5)) == pytest.approx([0.375 / 0.625])
+def test_the_odds_are_logistic_and_have_a_ceiling():
+    weights = {"cosine": 2, "bias": np.log(3) - 1}
+    assert Calibrator(weights)(evidence_of(1, cosine=0.5)) == pytest.approx([3])
+    assert Calibrator(weights, most_odds=6)(evidence_of(2, cosine=[0.5, 50])) == pytest.approx([2, 6])
 
 
-@pytest.mark.parametrize("tests", [{}, {"a": {"cosine": 1}}, {"a": {"smell": 1, "bias": 0}}])
+@pytest.mark.parametrize("tests", [{}, {"cosine": 1}, {"smell": 1, "bias": 0}])
 def test_a_calibrator_that_does_not_fit_is_refused(tests):
     with pytest.raises(CheckpointError, match="calibrators"):
         Calibrator(tests)
@@ -78,7 +87,7 @@ def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
 
 
 @pytest.mark.parametrize(
-    ("side", "blurred", "writing", "expected"),
+    ("side", "blurred", "printed", "expected"),
     [
         (0.1, True, 0, "hold_still"),
         (0.1, False, 1, "move_closer"),
@@ -86,8 +95,8 @@ def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
         (0.7, False, 0, "turn_it"),
     ],
 )
-def test_the_hint_is_what_would_help(side, blurred, writing, expected):
-    assert hint(Box(0, 0, side, side), blurred, writing, False, REGIONS.decision) == expected
+def test_the_hint_is_what_would_help(side, blurred, printed, expected):
+    assert hint(Box(0, 0, side, side), blurred, printed, False, REGIONS.decision) == expected
 
 
 def test_a_small_thing_on_a_named_one_needs_better_odds():
@@ -118,3 +127,21 @@ def test_a_correction_is_placed_only_where_one_place_stands_out():
 
     assert place(track(HERE, [-2, 8]), track(THERE, [-6, -20])) == HERE
     assert place(track(HERE, [-2, 0]), track(THERE, [-2.5, 0])) is place(track(HERE, [-12, 0])) is None
+
+
+@pytest.mark.parametrize(
+    ("own", "neighbour", "present"),
+    [
+        ({"pack": 1}, 0.2, True),
+        ({"pack": 1}, 0.6, False),
+        ({"pack": 1, "kin": 1}, 0.2, False),
+        ({"pack": 1, "colour": 1}, 0.6, True),
+        ({"pack": 1, "label": 1, "words": 0.9}, 0.6, True),
+        ({"pack": 1, "label": 1, "words": 0.5}, 0.6, False),
+        ({}, 0.6, True),
+    ],
+)
+def test_a_pack_among_its_kin_is_only_possible_until_it_fits_closely_or_is_read(own, neighbour, present):
+    evidence = {HERE: evidence_of(1, whitened=5, **own), THERE: evidence_of(1, whitened=-9, cosine=neighbour)}
+    verdict = decide(*(Track(box, 0, 0, 0, looks=[(0, one)]) for box, one in evidence.items()))
+    assert (verdict.present[0], verdict.possible[0]) == (present, not present)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from model.box import Box
 from model.checkpoint import Checkpoint
 from model.regions.search import Proposal
-from model.regions.track import LET_GO, Track, follow, merge, on_one_thing, start
+from model.regions.track import LET_GO, Stillness, Track, follow, merge, on_one_thing, start
 from model.regions.verify import schedule
 from model.regions.verify.evidence import evidence_of
 from model.regions.verify.look import Look
@@ -133,3 +133,18 @@ def test_a_plain_thing_has_not_slipped_and_one_under_a_cut_has():
         one = Track(Box(0.3, 0.3, 0.4, 0.4), 0, 0.8, 0)
         follow([one], before, after, 1, Tracking())
         assert one.slipped == slipped
+
+
+def test_a_scene_settles_despite_noise_and_wakes_at_a_small_change_or_a_drift():
+    draw, tuning, stillness = np.random.default_rng(0), Tracking(settled=5), Stillness()
+    room = draw.integers(60, 180, (180, 320)).astype(np.uint8)
+
+    def see(picture, find=None):
+        return stillness.see(picture + draw.integers(0, 7, room.shape).astype(np.uint8), find, tuning)
+
+    assert [see(room) for _ in range(7)] == [False] * 5 + [True] * 2
+    keys = room.copy()
+    keys[50:54, 50:54] = 240
+    assert [see(keys) for _ in range(6)] == [False] * 5 + [True]
+    assert not all(see(keys // 8 * 8 - np.uint8(2 * step)) for step in range(8))
+    assert [see(room) for _ in range(6)][-1] and not see(room, find=0)

@@ -19,7 +19,7 @@ from model.media.reading import read_photo
 from model.regions.decide import Decider
 from model.tuning import Calibrators
 from training.calibration.figures import FIGURES, figures
-from training.calibration.fitting import fit
+from training.calibration.fitting import NO_TEST, fit
 from training.calibration.flats import make_flats
 from training.calibration.labelled import LabelledSet
 from training.calibration.passes import remembering
@@ -69,15 +69,17 @@ def main() -> None:
 
     fit_to = partial(fit, tuning=checkpoint.description.regions, twins=given.twins, made_up=[sets[-1].name])
     calibrators = fit_to({name: cases[name] for name in objects})
-    for stage, tests in calibrators:
-        print(f"[model.regions.calibrators.{stage}]")
-        for test, numbers in tests.items():
-            print(test, "= {", ", ".join(f"{kind} = {weight}" for kind, weight in numbers.items()), "}")
+    print("[model.regions.calibrators]")
+    for test, numbers in calibrators:
+        print(test, "= {", ", ".join(f"{kind} = {weight}" for kind, weight in numbers.items()), "}")
     fitted = dict.fromkeys(objects, _decider(checkpoint, calibrators))
     left_out = {one.name: _decider(checkpoint, calibrators) for one in unseen}
     for name, own in objects.items():  # Sets that teach the same objects are left out together.
         others = {other: cases[other] for other in objects if objects[other] != own}
-        left_out[name] = _decider(checkpoint, fit_to(others))
+        without = fit_to(others)
+        if not others.keys() & given.twins:  # The checkpoint's own test among kin has seen them.
+            without = without.model_copy(update={"kin": NO_TEST})
+        left_out[name] = _decider(checkpoint, without)
     for title, deciders in (("Fitted on", fitted), ("Left out", left_out)):
         print(f"\n| {title} | {' | '.join(FIGURES)} |\n|---|{'---|' * len(FIGURES)}")
         for name, decider in deciders.items():

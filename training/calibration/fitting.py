@@ -1,35 +1,34 @@
 """The calibrators' weights: those under which the labelled cases are likeliest, with a wrong answer costing more."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from model.checkpoint import Regions
 from model.regions.decide import Decider
 from model.regions.verify.evidence import COLUMN, FROM_CHECK, FROM_RIVALS, KINDS, RULES
-from model.tuning import Calibrators, Tests
+from model.tuning import Calibrators, Decision, Weights
 from training.calibration.figures import figures
 from training.calibration.trials import Case
 
-Signs = Mapping[str, Mapping[str, int]]
-"""The evidence that each test uses, and the sign that its weight must have."""
+Signs = Mapping[str, int]
+"""The evidence that a test uses, and the sign that each weight must have."""
 
-TESTS: Signs = {
-    "alike": dict.fromkeys(("whitened", "nearest", "verifier_whitened", "colour", "share", "blur", "words"), 1)
-    | dict.fromkeys(("size", "strange", *FROM_RIVALS), -1),
-    "read": {"print": 1, "writing": -1},
-    "kin": dict.fromkeys(("nearest", "verifier_whitened", "colour", "share", "print"), 1) | {"strange": -1},
-}
+ALIKE: Signs = dict.fromkeys(
+    ("whitened", "nearest", "verifier_whitened", "colour", "share", "blur", "words"), 1
+) | dict.fromkeys(("size", "strange", *FROM_RIVALS), -1)
+AMONG_KIN: Signs = dict.fromkeys(("whitened", "verifier_whitened", "colour", "share", "print"), 1) | {"strange": -1}
+NO_TEST: Weights = {"bias": 80}
 NEED_A_CHECK = {*FROM_CHECK, "rival_verifier", "rival_print"}
 COST, LOOKED_COST = 0.8, 4.0
 """Of a wrong answer against a miss. A track that has only been looked at can wait for its check."""
 TWINS_WEIGHT, TWINS_COST = 0.2, 10.0
-"""A set of twins counts for less, and its wrong answers for more: it sets only the weights of rivals and of kin."""
-NEAR_COST = 9.0
+"""A set of twins counts for less, and its wrong answers for more: it sets only the weights of rivals."""
+KIN_COST, KIN_DECAY = 3.0, 0.01
+NEAR_COST = 11.0
 """A set's nearest things are seldom as alike as two backpacks in one home, so their false alarms count for more."""
 FALSE_ALARMS = 4.5
 """Percent, on the worst set."""
@@ -44,11 +43,11 @@ def fit(
     tuning: Regions,
     twins: Collection[str] = (),
     made_up: Collection[str] = (),
-    tests: Signs = TESTS,
+    signs: Signs = ALIKE,
 ) -> Calibrators:
     """The likeliest weights, made stricter until every real set but those of `twins` keeps the limit of false alarms.
 
-    A set of twins gives only its users of several objects: from one carton, nothing says that it has twins.
+    Without twins, the checkpoint keeps its test among kin. A set of twins gives only its users of several objects.
     """
     sets = {
         name: [one for one in cases if name not in twins or one.kind in ("all", "half")] for name, cases in sets.items()
@@ -56,33 +55,46 @@ def fit(
     twins = [name for name in twins if name in sets]
     plain = {name: cases for name, cases in sets.items() if name not in twins}
 
-    def likeliest(checked: bool) -> Tests:
-        """The twins set only the weights of rivals and of kin, so that they make no other thing harder to find."""
-        cost, rivalry = COST if checked else LOOKED_COST, tuning.decision.rivalry
-        known = KINDS.keys() - (() if checked else NEED_A_CHECK)
-        for_all = {name: signs for name, signs in tests.items() if name not in KINDS}
-        first = _minimise(_Table.of(plain, twins, checked), _only(for_all, known - FROM_RIVALS.keys()), cost, rivalry)
-        rivals = _only(for_all, known & FROM_RIVALS.keys())
-        second = _minimise(_Table.of(sets, twins, checked), rivals, cost, rivalry, first)
-        if not twins or for_all == tests:
-            return second
-        only_twins = _Table.of({name: sets[name] for name in twins}, twins, checked)
-        return _minimise(only_twins, _only(tests, known) | _only(for_all, ()), cost, rivalry, second)
+    def likeliest(checked: bool) -> Weights:
+        """The twins set only the weights of rivals, so that they make no other thing harder to find."""
+        cost = COST if checked else LOOKED_COST
+        known = {kind: sign for kind, sign in signs.items() if checked or kind not in NEED_A_CHECK}
+        own, rivals = ({k: sign for k, sign in known.items() if (k in FROM_RIVALS) == are} for are in (False, True))
+        first = _minimise(_Table.of(plain, twins, checked), own, cost, tuning.decision)
+        return _minimise(_Table.of(sets, twins, checked), rivals, cost, tuning.decision, first) if rivals else first
 
-    calibrators, limited = Calibrators(looked=likeliest(False), checked=likeliest(True)), plain.keys() - made_up
+    calibrators = Calibrators(looked=likeliest(False), checked=likeliest(True), kin=NO_TEST)
+    limited = plain.keys() - made_up
     for name in sorted(limited):
         empty = [case for case in sets[name] if not case.shown]
         for _ in range(MOST_STEPS):
             row = figures(empty, Decider(tuning.model_copy(update={"calibrators": calibrators})))
             if max(row.get("false", 0), row.get("false1", 0)) <= FALSE_ALARMS:
                 break
-            for _, weights in calibrators:
-                weights["alike"]["bias"] = round(weights["alike"]["bias"] - BIAS_STEP, 2)
-    return calibrators
+            for weights in (calibrators.looked, calibrators.checked):
+                weights["bias"] = round(weights["bias"] - BIAS_STEP, 2)
+    decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
+    among_kin = _among_kin([case for name in twins for case in sets[name]], decider)
+    return calibrators.model_copy(update={"kin": among_kin or tuning.calibrators.kin})
 
 
-def _only(tests: Signs, kinds: Collection[str]) -> dict[str, Mapping[str, int]]:
-    return {test: {kind: sign for kind, sign in signs.items() if kind in kinds} for test, signs in tests.items()}
+def _among_kin(cases: Sequence[Case], decider: Decider) -> Weights | None:
+    """From the packs that would be named, or nearly, without this test."""
+    rows, shown = [], []
+    for case in cases:
+        confidence = decider.confidence(case.claims) * (case.claims.evidence[..., COLUMN["kin"]] > 0.5)
+        for index in np.flatnonzero(confidence.max(0, initial=0) > 0.3).tolist():
+            rows.append(case.claims.evidence[confidence[:, index].argmax(), index])
+            shown.append(index in case.shown)
+    if len(set(shown)) < 2:
+        return None
+    test, right = _Test(torch.tensor(np.array(rows), dtype=torch.float64), AMONG_KIN, None, 0.005), torch.tensor(shown)
+
+    def loss() -> Tensor:
+        chance = test.log_odds().sigmoid()  # Some twins have the same front, so a wrong one's cost has a floor.
+        return -torch.where(right, (chance + 0.02).log(), KIN_COST * (1.1 - chance).log()).sum() / right.sum()
+
+    return test.fitted(loss, KIN_DECAY)
 
 
 @dataclass(frozen=True)
@@ -142,49 +154,45 @@ class _Test:
     Given `fixed` weights and their bias, it only adds to them, and changes nothing where its own evidence is 0.
     """
 
-    def __init__(
-        self, evidence: Tensor, signs: Mapping[str, int], fixed: Mapping[str, float] | None, name: str
-    ) -> None:
+    def __init__(self, evidence: Tensor, signs: Signs, fixed: Weights | None, least_spread: float = 0.03) -> None:
         self.kinds, self.signs, self.fixed = list(signs), torch.tensor(list(signs.values())), fixed or {}
         columns = evidence[:, [COLUMN[kind] for kind in signs]]
-        self.counts = evidence[:, COLUMN[name]] if name in COLUMN else evidence.new_ones(len(evidence))
-        shares = self.counts / self.counts.sum().clamp(1e-9)
-        self.mean = shares @ columns * (not fixed)
-        self.spread = (shares @ (columns - self.mean).square()).sqrt() + (0.005 if name in COLUMN else 0.03)
+        self.mean = columns.mean(0) * (not fixed)
+        self.spread = (columns - self.mean).square().mean(0).sqrt() + least_spread
         self.columns = (columns - self.mean) / self.spread
         self.offset = evidence @ evidence.new_tensor([self.fixed.get(kind, 0) for kind in KINDS])
         self.roots = torch.full((len(signs),), 0.7, dtype=torch.float64, requires_grad=True)
         self.bias = torch.tensor(self.fixed.get("bias", 0), dtype=torch.float64, requires_grad=not fixed)
 
-    def log_chance(self) -> Tensor:
-        return self.counts * functional.logsigmoid(
-            self.offset + self.columns @ (self.signs * self.roots**2) + self.bias
-        )
+    def log_odds(self) -> Tensor:
+        return self.offset + self.columns @ (self.signs * self.roots**2) + self.bias
 
-    def weights(self) -> dict[str, float]:
+    def fitted(self, loss: Callable[[], Tensor], decay: float) -> Weights:
+        optimiser = torch.optim.LBFGS([self.roots, self.bias], max_iter=120, line_search_fn="strong_wolfe")
+
+        def step() -> Tensor:
+            optimiser.zero_grad()
+            total = loss() + decay * (self.roots**4).sum()
+            total.backward()  # type: ignore[no-untyped-call]
+            return total
+
+        optimiser.step(step)  # type: ignore[no-untyped-call]
         slopes = self.signs * self.roots.detach() ** 2 / self.spread
         values = [*slopes.tolist(), float(self.bias.detach() - slopes @ self.mean)]
         own = {kind: round(value, 2) + 0.0 for kind, value in zip([*self.kinds, "bias"], values, strict=True)}
         return {kind: weight for kind, weight in self.fixed.items() if kind != "bias"} | own
 
 
-def _minimise(table: _Table, signs: Signs, cost: float, rivalry: float, fixed: Tests | None = None) -> Tests:
-    tests = {name: _Test(table.evidence, own, (fixed or {}).get(name), name) for name, own in signs.items()}
-    parameters = [parameter for test in tests.values() for parameter in (test.roots, test.bias)]
-    optimiser = torch.optim.LBFGS(parameters, max_iter=120, line_search_fn="strong_wolfe")
+def _minimise(table: _Table, signs: Signs, cost: float, tuning: Decision, fixed: Weights | None = None) -> Weights:
+    test = _Test(table.evidence, signs, fixed)
 
     def loss() -> Tensor:
-        optimiser.zero_grad()
-        surprise = -torch.stack([test.log_chance() for test in tests.values()]).sum(0)
-        odds = 1 / torch.expm1(surprise.clamp(1e-9, 50))
+        odds = 1 / ((-test.log_odds().clamp(-50, 50)).exp() + 1 / tuning.most_odds)
         rivals = torch.zeros_like(odds).index_add(0, table.thing, odds)[table.thing] - odds
-        confidence = odds / (1 + odds + rivalry * rivals)
+        confidence = odds / (1 + odds + tuning.rivalry * rivals)
         best = odds.new_zeros(len(table.shown)).scatter_reduce(0, table.question, confidence, "amax")
         # The floors keep a wrong label, or a thing that shows an untaught side, from outweighing the rest.
         losses = -torch.where(table.shown, (best + 1e-3).log(), cost * (1 - best + 1e-3).log())
-        total = (table.weight * losses).sum() + DECAY * sum((test.roots**4).sum() for test in tests.values())
-        total.backward()  # type: ignore[no-untyped-call]
-        return total
+        return (table.weight * losses).sum()
 
-    optimiser.step(loss)  # type: ignore[no-untyped-call]
-    return {name: test.weights() for name, test in tests.items()}
+    return test.fitted(loss, DECAY)

@@ -11,7 +11,7 @@ from model.checkpoint import Checkpoint, Description, head_independent_tensors
 from model.networks.build import tensors_of
 from model.networks.cells import FINE_WIDTHS, Projection, doubled
 from model.networks.feat import Feat
-from model.similarity import logits, unit
+from model.similarity import logits
 from training.head.start import Start
 from training.job import Learner
 from training.lite import encode_all, random_subset, with_gradient
@@ -63,13 +63,10 @@ class Standardised(nn.Module):
 
 
 class HeadLearner(Learner[Episode]):
-    def __init__(
-        self, description: Description, search: Start, look: Start, writing: Tensor, machine: Machine, clips: int
-    ) -> None:
+    def __init__(self, description: Description, search: Start, look: Start, machine: Machine, clips: int) -> None:
         super().__init__()
         self.description, self.machine, self.clips_with_gradient = description, machine, clips
         self.search, self.look = Standardised(search), Standardised(look)
-        self.writing = writing
         self.background = nn.Parameter(torch.tensor(7.0))
         self.adapter = Feat(look.weights.shape[1], output_dropout=0.1)
         nn.init.zeros_(self.adapter.output.weight)
@@ -92,9 +89,7 @@ class HeadLearner(Learner[Episode]):
     def export(self) -> Checkpoint:
         """Half precision keeps the file small, and is finer than the bf16 that serves it."""
         networks = {"search": self.search.projection(), "look": self.look.projection(), "adapter": self.adapter}
-        cards = (self.writing.to(self.machine.device) - self.look.mean) @ self.look.matrix()
-        tensors = {**tensors_of(**networks), "writing": unit(unit(cards).mean(0)).detach().cpu().numpy()}
-        halved = {name: tensor.astype("float16") for name, tensor in tensors.items()}
+        halved = {name: tensor.astype("float16") for name, tensor in tensors_of(**networks).items()}
         return Checkpoint(self.description, halved | head_independent_tensors())
 
     def _look_loss(self, episode: Episode) -> Tensor:

@@ -14,11 +14,10 @@ from model.networks.cells import doubled
 from model.picture import Floats, Picture
 from model.regions.crops import pooling
 from training.head.scenes import close_up, clutter
-from training.head.things import Materials, writing
+from training.head.things import Materials
 from training.seeds import random
 
 VARIANTS, VIEWS = 3, 5
-CARDS = 150
 THINGS_A_ROOM, SCENES, THINGS_A_SCENE = 8, 6, 5
 
 Encode = Callable[[Picture], tuple[Tensor, Tensor]]
@@ -31,8 +30,6 @@ class Pool:
 
     close_ups: Tensor
     """(families, variants, views, taps), pooled over the object."""
-    writing: Tensor
-    """(cards, taps), pooled likewise."""
     fine: Tensor
     """(rooms, scenes, rows, columns, fine taps)."""
     coarse: Tensor
@@ -53,8 +50,7 @@ class Pool:
     def make(cls, materials: Materials, encode: Encode, families: int, rooms: int, seed: int) -> "Pool":
         close_ups = [_family(materials, encode, random(seed, "family", n)) for n in trange(families, desc="Close-ups")]
         made = [_room(materials, encode, random(seed, "room", n)) for n in trange(rooms, desc="Scenes")]
-        cards = _cards(materials, encode, random(seed, "writing"), min(families, CARDS))
-        return cls(torch.stack(close_ups), cards, *(torch.stack(part) for part in zip(*made, strict=True)))
+        return cls(torch.stack(close_ups), *(torch.stack(part) for part in zip(*made, strict=True)))
 
 
 def _family(materials: Materials, encode: Encode, draw: np.random.Generator) -> Tensor:
@@ -62,10 +58,6 @@ def _family(materials: Materials, encode: Encode, draw: np.random.Generator) -> 
     things = [materials.thing(family, variant) for variant in range(VARIANTS)]
     views = [close_up(materials, thing, draw) for thing in things for _ in range(VIEWS)]
     return _pooled(views, encode).view(VARIANTS, VIEWS, -1)
-
-
-def _cards(materials: Materials, encode: Encode, draw: np.random.Generator, count: int) -> Tensor:
-    return torch.cat([_pooled([close_up(materials, writing(draw), draw)], encode) for _ in range(count)])
 
 
 def _pooled(views: Sequence[tuple[Picture, Floats]], encode: Encode) -> Tensor:

@@ -61,9 +61,7 @@ def prepare(settings: Settings, workplace: Workplace) -> Job[Episode]:
     validation = _pool("validation", held_out or users, settings, workplace, families // 16 + 4, rooms // 16 + 2)
     search = discriminant(object_cells(training), regions.search_width)
     look = discriminant(training.close_ups.flatten(0, 1), regions.look_width)
-    learner = HeadLearner(
-        settings.model, search, look, training.writing, workplace.machine, settings.task.clips_with_gradient
-    )
+    learner = HeadLearner(settings.model, search, look, workplace.machine, settings.task.clips_with_gradient)
     episodes, validations = (partial(_episode, pool, settings.task) for pool in (training, validation))
     return Job(learner, episodes, validations, {"data": catalogue.fingerprint([*users, *held_out])})
 

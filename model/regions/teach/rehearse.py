@@ -21,7 +21,7 @@ from model.shot import Shot
 from model.similarity import unit
 from model.tensors import Tensors
 
-SEARCHED_AREA = 320 * 320
+SEARCHED_AREA = 256 * 448
 PLACES = 3
 """Of the surroundings, that are looked at."""
 

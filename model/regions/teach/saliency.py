@@ -95,7 +95,10 @@ def find_object(patches: Floats, views: Sequence[View], hand: Floats, tuning: Sa
 
     unlikely, likely = tuning.seeds
     off_centre, edge = 1 - tuning.central_doubt * centre**0.5, _BORDER * (prior < tuning.border_seed)
-    positive: Floats = (prior > likely).astype(np.float32)
+    # The plain parts of a thing draw little attention, but they are as unlike the border as its striking ones.
+    plain_part = (prior > tuning.plain_prior) & (inland > tuning.inland[1])
+    like_ground = off_centre * np.interp(inland, tuning.inland, (1, 0))
+    positive: Floats = ((prior > likely) | plain_part).astype(np.float32)
     negative = (prior < unlikely) * (off_centre * (1.05 - inland) + 1 - lively) + edge + ~allowed
     for _ in range(tuning.labelling_rounds):
         scores = _discriminate(features, positive, negative, tuning)
@@ -104,7 +107,7 @@ def find_object(patches: Floats, views: Sequence[View], hand: Floats, tuning: Sa
         chances = _scaled((scores - low) * allowed, best=5)
         chances = np.array([_main_part(*view, tuning.inside) for view in zip(chances, prior, strict=True)])
         positive = (chances > tuning.reseeds[1]) * (tuning.least_prior + prior) * lively
-        negative = (chances < tuning.reseeds[0]) * off_centre + edge / 2 + (prior < unlikely) * (1 - lively) / 2
+        negative = (chances < tuning.reseeds[0]) * like_ground + edge / 2 + (prior < unlikely) * (1 - lively) / 2
     figure, ground = (unit((weights[:, None] @ features)[:, 0]) for weights in (positive, negative))
     return chances.clip(0, 1).astype(np.float32), 1 - (figure * ground).sum(-1)
 

@@ -12,15 +12,15 @@ FROM_LOOK = {
     "colour": "the overlap of the thing's colours with those of the most similar view",
     "size": "the log of its size in pixels: 0 for a thing that shows all its detail, and less for a smaller one",
     "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
-    "writing": "how much the object looks like plain writing, which only keypoints can tell apart",
-    "kin": "from 0 to 1, how surely the user has another pack of the object's make, if the thing is near",
+    "pack": "1 if the object has a good deal of print amid artwork",
+    "kin": "from 0 to 1, how surely there are other packs of its make: among the user's objects, or in the picture",
 }
 FROM_CHECK = {
     "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",
     "verifier_whitened": "the same cosine, once what the user's objects share is damped",
     "print": "the log of the number of keypoints that match",
     "share": "of the keypoints on the thing, those that match",
-    "words": "of the letters of the object's prominent words, those that were read in their places",
+    "words": "of the letters of the object's prominent words, those that were read in their places. A few say less",
     "strange": "of the letters that were read on the thing, those in words that the object doesn't have",
 }
 RULES = {

@@ -17,6 +17,9 @@ from model.picture import Floats, Picture, resize
 from model.regions.crops import MARGIN
 from model.regions.verify.colour import chroma
 
+STEP = 4
+"""Descriptors are rounded to this. It is far under their noise, and lets them compress."""
+
 
 @dataclass(frozen=True)
 class Keypoints:
@@ -43,7 +46,8 @@ class Keypoints:
         colours = chroma(np.asarray(cv2.blur(sized, (3, 3))[y, x], np.uint8))
         points = points / (scale, scale, scale, 180 / np.pi) + (columns.start, rows.start, 0, 0)
         roots = 512 * np.sqrt(descriptors[:most] / np.maximum(descriptors[:most].sum(1, keepdims=True), 1))
-        return cls(np.hstack([points, colours]).astype(np.float32), roots.clip(0, 255).round().astype(np.uint8), extent)
+        rounded = (STEP * (roots / STEP).round()).clip(0, 255).astype(np.uint8)
+        return cls(np.hstack([points, colours]).astype(np.float32), rounded, extent)
 
 
 @dataclass(frozen=True)

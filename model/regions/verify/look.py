@@ -89,8 +89,8 @@ def look_through(
             colour=prototypes.palettes.nearest(palette(pixels, insides[rank])),
             size=np.clip(np.log(side / sharp), np.log(coarse / sharp), 0),
             blur=np.interp(shot.focus, settings.focus, (1, 0)),
-            writing=prototypes.writing,
-            kin=prototypes.labels.kin * np.interp(side, tuning.reading.near, (0, 1)),
+            pack=prototypes.labels.packs,
+            kin=prototypes.labels.kin,
             must_read=prototypes.labels.must_read,
         )
         leader = int((cosines.max(1) + whitened).argmax())

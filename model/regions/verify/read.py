@@ -58,7 +58,8 @@ def read(
         agreements = compare_all()
 
     for index, one in agreements.items():
-        said = one.share, one.strange, one.confirmed - one.contradicted
+        letters = sum(map(len, {word.text for word in chosen[index].key}))  # A make's name alone is on all its packs.
+        said = one.share * letters / (letters + tuning.few_letters), one.strange, one.confirmed - one.contradicted
         evidence[index, [COLUMN["words"], COLUMN["strange"], COLUMN["label"]]] = said
     return evidence, spoken(lines, tuning)
 

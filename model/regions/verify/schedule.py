@@ -20,6 +20,8 @@ def to_look_at(tracks: Sequence[Track], now: int, count: int, find: int | None, 
         return waited * (1 if promising else tuning.tracking.unpromising_weight) * _rank(track, find)
 
     def is_resting(track: Track) -> bool:
+        if track.look and track.promise < tuning.tracking.hopeless[0]:
+            return now - track.seen < tuning.tracking.hopeless[1]
         return len(track.looks) >= tuning.decision.best_looks and now - track.seen < tuning.tracking.rest
 
     return sorted((one for one in tracks if not is_resting(one)), key=urgency, reverse=True)[:count]
@@ -59,6 +61,12 @@ def to_check(
 
     needs = {track: level for track, is_sure in zip(tracks, sure, strict=True) if (level := need(track, is_sure))}
     return sorted(needs, key=lambda track: (needs[track], _rank(track, find)), reverse=True)
+
+
+def any_to_read(tracks: Sequence[Track], tuning: Regions) -> bool:
+    """One digit can be too small a change to count as motion."""
+    promising = (one for one in tracks if one.promise >= tuning.verification.worth_a_check)
+    return any(one.look and one.look.evidence[one.leader, COLUMN["must_read"]] for one in promising)
 
 
 def best(tracks: Sequence[Track], count: int, find: int | None) -> list[Track]:
