@@ -1,4 +1,4 @@
-# `docker compose up`, then open the sign-in link in the log. docs/deploy.md has the overlays.
+# `docker compose up`, then `docker compose exec whatsit whatsit link`. docs/deploy.md has the rest.
 name: whatsit
 
 services:
@@ -16,6 +16,7 @@ services:
       WHATSIT_API_KEY: ${WHATSIT_API_KEY:-}
       WHATSIT_PORT: "8000"
       WHATSIT_PUBLIC_URL: ${WHATSIT_PUBLIC_URL:-http://localhost:${WHATSIT_PORT:-8000}}
+      WHATSIT_FRAMES_URL: /frames
       WHATSIT_REDIS_URL: redis://redis:6379
     ports:
       - 127.0.0.1:${WHATSIT_PORT:-8000}:8000
@@ -23,6 +24,7 @@ services:
     volumes:
       - /tmp # Uploads wait here, on disk, while they are decoded.
       - backups:/data
+      - frames:/frames
     depends_on:
       redis:
         condition: service_healthy
@@ -57,4 +59,5 @@ networks:
 
 volumes:
   backups:
+  frames:
   redis:

@@ -30,7 +30,7 @@ RUN python requirements.py serving > serving.txt \
 
 FROM base AS service
 RUN useradd --uid 10001 --user-group --home-dir /tmp --no-create-home whatsit \
-    && install -d -o whatsit -g whatsit -m 700 /data
+    && install -d -o whatsit -g whatsit -m 700 /data /frames
 COPY --from=full /opt/checkpoints /opt/checkpoints
 COPY --from=full /opt/models /opt/models
 ENV WHATSIT_HOST=0.0.0.0 WHATSIT_PORT=8000 WHATSIT_DATA_DIR=/data WHATSIT_CACHE_DIR=/opt/models HF_HUB_OFFLINE=1

@@ -34,6 +34,7 @@ LOOKS_DIFFERENT = Advice(
     "looks_different", "This looks unlike the other examples. Keep it if it is another side of the same thing."
 )
 SET_ASIDE = Advice("set_aside", "You chose not to use this example.")
+FRAMES_LOST = Advice("frames_missing", "The server has lost the pictures of an example. Delete that example.")
 
 # On an object.
 NO_EXAMPLE = Advice("no_usable_example", "None of its examples can be used, so it won't be found. Record it again.")

@@ -16,9 +16,13 @@ def prefetch(
     """`map` on threads, in order. No more than `ahead` results wait in memory, however many items there are."""
     waiting: deque[Future[B]] = deque()
     with nullcontext(pool) if pool else ThreadPoolExecutor(ahead) as threads:
-        for item in items:
-            waiting.append(threads.submit(work, item))
-            if len(waiting) > ahead:
+        try:
+            for item in items:
+                waiting.append(threads.submit(work, item))
+                if len(waiting) > ahead:
+                    yield waiting.popleft().result()
+            while waiting:
                 yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        finally:
+            for unwanted in waiting:
+                unwanted.cancel()

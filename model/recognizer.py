@@ -17,7 +17,6 @@ from model.answer import Answer, Candidate, Reading
 from model.box import Box
 from model.checkpoint import Checkpoint
 from model.coach import Coach
-from model.cores import TEACHING_NICENESS, background_pool, cores
 from model.corrections import Ruling, overrule
 from model.errors import CheckpointError, NotLocated
 from model.example import Correction, Example, KnownExample, Learnt
@@ -28,6 +27,7 @@ from model.pooling import Findings, Pooling, Prototypes
 from model.regions.pipeline import RegionPipeline
 from model.runtime import Device, Observed, OnPass, open_runtime
 from model.runtime.ocr import OcrNetworks
+from model.scheduler import Scheduler
 from model.shot import Shot
 from model.tensors import pack, unpack
 from model.text.aloud import read_all
@@ -38,7 +38,6 @@ FEATURES_VERSION = 5
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""
-MOST_TEACHING_THREADS = 4
 MOST_DECOYS = 50
 """The newest. An older "none of mine" holds only in its own scene."""
 
@@ -77,6 +76,7 @@ class Recognizer:
         cache_dir: Path | None = None,
         device: Device = "auto",
         on_pass: OnPass | None = None,
+        scheduler: Scheduler | None = None,
     ) -> None:
         loaded = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint.load(checkpoint)
         self.description = description = loaded.description
@@ -89,14 +89,14 @@ class Recognizer:
         cv2.setNumThreads(1)
         threadpool_limits(1, user_api="blas")
         self.fingerprint = f"{FEATURES_VERSION}-{loaded.digest()}"
-        runtime = open_runtime(loaded, device, networks_folder(loaded, cache_dir))
+        self._runtime = runtime = open_runtime(loaded, device, networks_folder(loaded, cache_dir))
         runtime = Observed(runtime, on_pass) if on_pass else runtime
-        workers = background_pool("teach", min(cores(), MOST_TEACHING_THREADS), TEACHING_NICENESS)
+        self.scheduler = scheduler = scheduler or Scheduler()
         self._ocr = ocr = Ocr(OcrNetworks.open())
         self.pooling: Pooling[Any, Any] = (
-            RegionPipeline(loaded, runtime, ocr, workers)
+            RegionPipeline(loaded, runtime, ocr, scheduler)
             if description.regions
-            else WholeFrame(loaded, runtime, workers)
+            else WholeFrame(loaded, runtime, scheduler.lesson_parts)
         )
         self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
         self.preview_side = self.pooling.preview_side
@@ -104,6 +104,10 @@ class Recognizer:
     def warm(self) -> None:
         """Make a first frame as quick as the rest. Call it from as many threads at once as will work on frames."""
         self.pooling.warm()
+
+    def is_sound(self) -> bool:
+        """Not after an error from which its device can't recover. Only a new process helps then."""
+        return self._runtime.is_sound()
 
     def learn(self, examples: Sequence[Example | KnownExample]) -> Learnt:
         """One object, from all of its examples, oldest first. Order matters only if they show different things."""

@@ -48,9 +48,9 @@ class Saliency(Section):
     seeds: tuple[float, float] = (0.2, 0.55)
     """The prior under which a patch starts as ground, and over which it starts as object."""
     inland: tuple[float, float] = (0.45, 0.7)
-    plain_prior: float = 0.25
+    plain_prior: tuple[float, float] = (0.25, 0.4)
     """A patch counts less and less as ground as its unlikeness to the border goes from the first to the second. Past
-    that, it starts as object from this prior."""
+    that, it starts as object from this prior: in a photo, and in a video, whose views share their neighbours."""
     border_seed: float = 0.3
     """A patch on the border starts as ground under this prior."""
     central_doubt: float = 0.7

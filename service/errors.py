@@ -34,6 +34,10 @@ class Gone(Refusal):
     status = 410
 
 
+class FramesMissing(Gone):
+    pass
+
+
 class TooBig(Refusal):
     status = 413
 

@@ -5,6 +5,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from urllib.parse import urlencode
 
 from model.errors import WhatsitError
 from service.settings import Settings
@@ -13,23 +14,32 @@ from service.store.base import Store
 NOTE = "operator-key"
 
 
-def operator_key(settings: Settings, store: Store) -> str:
-    """Replicas share the key in Redis. A key from the days on SQLite becomes that key, so links go on working."""
+def operator_key(settings: Settings, store: Store) -> tuple[str, bool]:
+    """The key, and whether it was made just now.
+
+    Replicas share the key in Redis. A key from the days on SQLite becomes that key, so links go on working.
+    """
     if settings.api_key and (given := settings.api_key.get_secret_value().strip()):
-        return given
+        return given, False
     path = settings.data_dir / "operator.key"
     fresh = "wk_" + secrets.token_urlsafe(32)  # A leading hyphen would look like an option.
     if settings.redis_url:
         if not store.note(NOTE):
             store.put_note(NOTE, (_read(path) if path.exists() else fresh).encode(), replace=False)
-        return (store.note(NOTE) or fresh.encode()).decode()
+        key = (store.note(NOTE) or fresh.encode()).decode()
+        return key, key == fresh
     if not path.exists():
         # A temporary file is private, and linking it means that the key is there whole or not at all.
         with NamedTemporaryFile("w", dir=path.parent) as file, suppress(FileExistsError):
             print(fresh, file=file, flush=True)
             os.fsync(file.fileno())
             path.hardlink_to(file.name)
-    return _read(path)
+    key = _read(path)
+    return key, key == fresh
+
+
+def sign_in_link(url: str, key: str) -> str:
+    return f"{url.rstrip('/')}/#{urlencode({'token': key})}"
 
 
 def _read(path: Path) -> str:

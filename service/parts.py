@@ -4,25 +4,27 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from model.cores import cores
 from model.media.workers import Decoders
 from model.recognizer import Recognizer
+from model.scheduler import Scheduler
 from service import metrics
 from service.library.catalogs import Catalogs
 from service.library.features import Features
 from service.library.looking import Looking
 from service.library.minds import Minds
 from service.library.pairing import Pairing
+from service.library.sweeper import Sweeper
 from service.library.teaching import Teaching
 from service.library.tokens import Tokens
 from service.settings import Settings
 from service.slots import AnonymousSockets, Slots
-from service.store.base import Store
+from service.store.storage import Storage
 
 
 @dataclass(frozen=True)
 class Parts:
     settings: Settings
+    recognizer: Recognizer
     catalogs: Catalogs
     tokens: Tokens
     pairing: Pairing
@@ -38,26 +40,31 @@ class Parts:
 
 
 @contextmanager
-def assembled(settings: Settings, store: Store, operator_key: str) -> Iterator[Parts]:
+def assembled(settings: Settings, storage: Storage, operator_key: str) -> Iterator[Parts]:
     with ExitStack() as stack:
         # The decoding processes start first, and warm up while the model loads.
-        workers = settings.decoders or min(4, max(2, cores()))
-        decoders = stack.enter_context(closing(Decoders(workers, settings.decode_seconds)))
-        recognizer = Recognizer(settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device)
-        catalogs = Catalogs(store, settings)
+        scheduler = stack.enter_context(closing(Scheduler(settings.frame_threads, settings.decoders)))
+        decoders = stack.enter_context(closing(Decoders(scheduler.decoding.size, settings.decode_seconds)))
+        recognizer = Recognizer(
+            settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device, scheduler=scheduler
+        )
+        scheduler.warm(recognizer.warm)
+        catalogs = Catalogs(storage, settings)
         tokens = Tokens(catalogs, operator_key)
-        features = stack.enter_context(closing(Features(catalogs, recognizer)))
+        features = Features(catalogs, recognizer)
         minds = Minds(catalogs, features, recognizer)
-        metrics.CACHE_BYTES.set_function(lambda: minds.cache.size + catalogs.cache.size)
+        metrics.CACHE_BYTES.set_function(lambda: minds.size() + catalogs.cache.size)
+        stack.enter_context(closing(Sweeper(catalogs, recognizer.fingerprint, scheduler.chores, scheduler.chores.size)))
         yield Parts(
             settings,
+            recognizer,
             catalogs,
             tokens,
             Pairing(catalogs, tokens),
             features,
             minds,
-            Teaching(catalogs, features, minds, decoders),
-            stack.enter_context(closing(Looking(recognizer, decoders, minds, settings))),
+            Teaching(catalogs, features, minds, decoders, scheduler.decoding),
+            Looking(recognizer, decoders, minds),
             requests=Slots("requests", settings.max_requests, settings.max_user_requests),
             uploads=Slots("uploads", settings.max_uploads, settings.max_user_uploads),
             videos=Slots("videos", settings.max_videos, settings.max_user_videos),

@@ -1,10 +1,13 @@
 """Starting and stopping the service. It listens only once the store answers and the model is warm."""
 
 import gc
+import os
 import resource
 import signal
 import socket
 import sys
+import threading
+import time
 from contextlib import closing, suppress
 
 import uvicorn
@@ -16,10 +19,10 @@ from service.api.app import create_app
 from service.api.connections import protocols
 from service.local import announced, local_url
 from service.logs import configure_logs
-from service.operator_key import operator_key
-from service.parts import assembled
+from service.operator_key import operator_key, sign_in_link
+from service.parts import Parts, assembled
 from service.settings import MB, Settings
-from service.store.opening import open_store
+from service.store.opening import open_storage
 
 
 def serve(settings: Settings) -> None:
@@ -27,11 +30,11 @@ def serve(settings: Settings) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # uvicorn raises it again once it has drained.
     _allow_many_files()
     limit_heaps(max(1, cores() // 2))
-    with _bound(settings.host, settings.port) as listener, closing(open_store(settings)) as store:
-        key = operator_key(settings, store)
+    with _bound(settings.host, settings.port) as listener, closing(open_storage(settings)) as storage:
+        key, is_new = operator_key(settings, storage.store)
         made_key = None if settings.api_key else key
         url = local_url(settings.host, listener.getsockname()[1])
-        with assembled(settings, store, key) as parts, announced(url, made_key, settings.data_dir):
+        with assembled(settings, storage, key) as parts, announced(url, made_key, settings.data_dir):
             http, websocket = protocols(settings.stall_seconds)
             config = uvicorn.Config(
                 create_app(parts),
@@ -52,9 +55,26 @@ def serve(settings: Settings) -> None:
             listener.listen(config.backlog)
             shown = (settings.public_url or url).rstrip("/")
             print(f"Whatsit is ready at {shown}", flush=True)
-            if made_key:
-                print(f"Sign in as the operator: {shown}/#token={made_key}", flush=True)
-            uvicorn.Server(config).run([listener])
+            if made_key and (is_new or sys.stdout.isatty()):  # Anything else is likely to be a log.
+                print(f"Sign in as the operator: {sign_in_link(shown, made_key)}", flush=True)
+            elif made_key:
+                print("`whatsit link` prints the operator's sign-in link.", flush=True)
+            _Server(config, parts).run([listener])
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, parts: Parts) -> None:
+        super().__init__(config)
+        self._parts = parts
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn stops waiting on time, but it can't stop a thread. Every write is safe to cut short."""
+        seconds = self._parts.settings.shutdown_seconds
+        self._parts.features.stop_by = time.monotonic() + 0.9 * seconds
+        last_resort = threading.Timer(seconds + 1, os._exit, [0])
+        last_resort.daemon = True
+        last_resort.start()
+        await super().shutdown(sockets)
 
 
 def _allow_many_files() -> None:

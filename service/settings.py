@@ -32,6 +32,10 @@ class Settings(BaseSettings):
     """Keep users in this Redis, or in the cluster that it is a node of, instead of SQLite."""
     redis_trusted: bool = False
     """Don't check that Redis logs every write and never evicts: for a managed Redis that hides its settings."""
+    frames_url: str | None = None
+    """Keep frames in this folder, or at `s3://BUCKET/PREFIX`, and not in the store."""
+    sweep_seconds: PositiveFloat = 120
+    """How soon what was deleted or left by a crash is swept from the store's files."""
 
     checkpoint: str = "default"
     """`default`, `baseline` or the path of a trained checkpoint."""

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import secrets
 import shutil
 import socket
@@ -18,6 +17,8 @@ from urllib.parse import quote
 import httpx2
 import pytest
 import redis
+from obstore.exceptions import BaseError
+from obstore.store import S3Store
 from websockets.sync.client import ClientConnection, connect
 
 T = TypeVar("T")
@@ -109,6 +110,49 @@ def redis_cluster(folder: Path) -> Iterator[list[Redis]]:
         yield nodes
 
 
+class S3(Process):
+    """SeaweedFS, on loopback alone, with one bucket."""
+
+    url = "s3://frames/whatsit"
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.port = folder, free_port()
+        secret = secrets.token_hex()
+        self.env = {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}",
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": secret,
+            "AWS_REGION": "us-east-1",
+        }
+        kinds = (f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc"))
+        self._ports = {kind: free_port() for kind in kinds} | {"s3.port": self.port}
+
+    def start(self) -> Self:
+        if not shutil.which("weed"):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("SeaweedFS is not installed")
+        options = {"dir": self.folder, "ip": "127.0.0.1", "ip.bind": "127.0.0.1", "master.volumeSizeLimitMB": 64}
+        options |= {"master.telemetry": "false", "volume.max": 100, "s3.port.iceberg": 0, **self._ports}
+        command = ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
+        with (self.folder / "log").open("ab") as log:
+            self.process = subprocess.Popen(command, env=os.environ | self.env, stdout=log, stderr=log, cwd=self.folder)
+        until(self._takes_writes, 120)
+        return self
+
+    def bucket(self) -> S3Store:
+        config: Any = {name.lower(): value for name, value in self.env.items()}
+        retries: Any = {"max_retries": 0}
+        return S3Store.from_url(self.url, config=config, client_options={"allow_http": True}, retry_config=retries)
+
+    def _takes_writes(self) -> bool:
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        with suppress(httpx2.TransportError, BaseError, OSError):
+            httpx2.post(f"http://127.0.0.1:{self._ports['filer.port']}/buckets/frames/", trust_env=False)
+            self.bucket().put("probe", b"probe")
+            self.bucket().delete("probe")
+            return True
+        return False
+
+
 class Server(Process):
     """`whatsit serve`, with all its files in `folder`. With `api_key=None` it makes its own key."""
 
@@ -138,7 +182,9 @@ class Server(Process):
     @property
     def env(self) -> dict[str, str]:
         """The server's environment, in which the other commands find it."""
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("WHATSIT_") or k == "WHATSIT_CACHE_DIR"}
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.startswith(("WHATSIT_", "AWS_")) or k == "WHATSIT_CACHE_DIR"
+        }
         own = {f"WHATSIT_{name.upper()}": str(value) for name, value in self.settings.items() if value is not None}
         merged = inherited | own | {"XDG_STATE_HOME": str(self.folder / "state"), "TMPDIR": str(self.temporary)}
         return {name: value for name, value in (merged | self._env).items() if value is not None}
@@ -149,7 +195,7 @@ class Server(Process):
             command = [sys.executable, "-m", "service", "serve"]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, cwd=self.folder)
         until(self._ready, 600)
-        self.key = self.settings["api_key"] or re.findall(r"#token=(\S+)", self.log.read_text())[-1]
+        self.key = self.settings["api_key"] or self.run("link").stdout.strip().partition("#token=")[2]
         self.http.headers["Authorization"] = f"Bearer {self.key}"
         return self
 

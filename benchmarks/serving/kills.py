@@ -18,9 +18,9 @@ from typing import Any
 import httpx2
 
 from benchmarks.data import photos
-from tests.servers import Redis, Server, until
+from tests.servers import S3, Redis, Server, until
 
-VICTIMS = ("service on SQLite", "service on Redis", "Redis")
+VICTIMS = ("service on SQLite", "service on Redis", "Redis", "service on Redis and a folder", "service on Redis and S3")
 TEACHERS = 3
 
 
@@ -36,7 +36,11 @@ def survive_kills(victim: str, kills: int, folder: Path, files: Sequence[Path]) 
     rng, outcome = random.Random(0), Outcome()
     with ExitStack() as stack:
         redis = stack.enter_context(Redis(folder / "redis")) if "Redis" in victim else None
-        server = stack.enter_context(Server(folder, redis_url=redis and redis.url))
+        s3 = stack.enter_context(S3(folder)) if "S3" in victim else None
+        frames = s3.url if s3 else folder / "frames" if "folder" in victim else None
+        # The sweep runs among the kills, and must take nothing that was acknowledged.
+        options = {"redis_url": redis and redis.url, "frames_url": frames, "sweep_seconds": 4}
+        server = stack.enter_context(Server(folder, "baseline", s3.env if s3 else None, **options))
         target = redis if redis and victim == "Redis" else server
         acknowledged: dict[str, list[str]] = {f"round-{number}": [] for number in range(kills)}
         for user, names in acknowledged.items():

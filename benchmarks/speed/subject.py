@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from itertools import cycle
 from pathlib import Path
@@ -15,14 +15,13 @@ from statistics import mean, median
 import psutil
 import uvloop
 
+from benchmarks.serving.crowd import storage_of
 from benchmarks.speed.inputs import RATE, Inputs
 from benchmarks.speed.streams import Paced, in_turn, paced
 from model.cores import cores
 from service.library.catalog import CATALOG
-from service.library.catalogs import read_catalog, read_field
-from service.settings import Settings
-from service.store.base import VERSION, Store
-from service.store.opening import open_store
+from service.library.catalogs import read_catalog
+from service.store.base import VERSION
 from tests.servers import Server
 
 
@@ -131,17 +130,14 @@ class Subject:
     def _copy(self, user: str, names: list[str]) -> None:
         """In the store, since teaching ten thousand objects would take far longer than the rest of the run."""
         fields = self._fields(user)
-        with self._store() as store:
+        with storage_of(self._server) as store:
             for name in names:
                 store.commit(name, None, fields, frees=False)
 
     def _fields(self, user: str) -> list[tuple[str, bytes]]:
-        with self._store() as store:
-            names = [CATALOG, VERSION, *read_catalog(store, user).fields()]
-            return [(name, read_field(store, user, name)) for name in names]
-
-    def _store(self) -> "closing[Store]":
-        return closing(open_store(Settings(port=0, data_dir=self._server.folder / "data", redis_url=None)))
+        with storage_of(self._server) as store:
+            names = [*read_catalog(store, user).fields(), CATALOG, VERSION]
+            return [(name, value or b"") for name, value in zip(names, store.read(user, names), strict=True)]
 
     @contextmanager
     def _resident(self) -> Iterator[list[int]]:

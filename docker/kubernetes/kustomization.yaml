@@ -10,8 +10,10 @@ resources:
 images:
   - name: whatsit
     newName: registry.example.org/whatsit
-    newTag: cpu
+    newTag: 0.2.0-1 # A new tag for each image, or the pods keep the old one.
 configMapGenerator:
   - name: whatsit
     literals: # Any WHATSIT_ setting.
       - WHATSIT_PUBLIC_URL=https://whatsit.example.org
+      - WHATSIT_FRAMES_URL=s3://whatsit-frames
+      - AWS_REGION=us-east-1 # And AWS_ENDPOINT_URL, for another S3 than Amazon's.

@@ -31,6 +31,7 @@ spec:
             - {name: http, containerPort: 8000}
           envFrom:
             - configMapRef: {name: whatsit}
+            - secretRef: {name: whatsit-s3, optional: true} # Without it, the pod's own identity opens the bucket.
           env:
             - name: WHATSIT_API_KEY
               valueFrom:

@@ -8,10 +8,14 @@ import cv2
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
+from model.media.loading import END_OF_IMAGE, START_OF_SCAN
 from model.media.photo import PARSE_ERRORS
 from model.picture import Picture, shrink
 
 QUALITIES = (88, 80, 70, 60, 45, 30, 15, 5)
+HEADER_BYTES, PROFILE_BYTES = 1 << 18, 1 << 13
+MOST_SCANS = 4
+"""Thumbnails and gain maps in the same file have one each."""
 REDUCED = (cv2.IMREAD_COLOR, cv2.IMREAD_REDUCED_COLOR_2, cv2.IMREAD_REDUCED_COLOR_4)
 
 
@@ -50,13 +54,26 @@ def _side(data: bytes) -> int:
     return max(JpegImagePlugin.JpegImageFile(io.BytesIO(data)).size)
 
 
-def is_sound(data: bytes, longest_side: int) -> bool:
-    """Whether `encode` could have written it: small, whole, in colour, and with no metadata."""
-    try:
-        image = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-        bare = all(marker == "APP0" for marker, _ in image.applist) and "progressive" not in image.info
-        if not bare or image.mode != "RGB" or max(image.size) > longest_side:
-            return False
-    except (*PARSE_ERRORS, Image.DecompressionBombError):
+def is_ordinary(data: bytes, most_pixels: int) -> bool:
+    """Whether it is a plain JPEG of one scan, whose cost follows from its size. Only its header is read."""
+    image = _header(data)
+    if image is None or "progressive" in image.info or image.mode not in ("RGB", "L"):
         return False
-    return data.endswith(b"\xff\xd9") and decode(data) is not None
+    small_profile = len(image.info.get("icc_profile") or b"") <= PROFILE_BYTES
+    return small_profile and image.width * image.height <= most_pixels and data.count(START_OF_SCAN) <= MOST_SCANS
+
+
+def is_bare(data: bytes, longest_side: int) -> bool:
+    """Whether `encode` could have written it: small, in colour, and with no metadata."""
+    image = _header(data)
+    if image is None or image.mode != "RGB" or max(image.size) > longest_side or "progressive" in image.info:
+        return False
+    bare = all(marker == "APP0" for marker, _ in image.applist)
+    return bare and data.count(START_OF_SCAN) == 1 and data.endswith(END_OF_IMAGE)
+
+
+def _header(data: bytes) -> JpegImagePlugin.JpegImageFile | None:
+    try:
+        return JpegImagePlugin.JpegImageFile(io.BytesIO(data[:HEADER_BYTES]))
+    except (*PARSE_ERRORS, Image.DecompressionBombError):
+        return None

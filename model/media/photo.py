@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from model.errors import TooLarge
 from model.media import colour, limits
-from model.media.loading import check_heif, colour_tags, load_jpeg
+from model.media.loading import check_heif, check_tiff, colour_tags, load_jpeg
 from model.media.refusals import damaged, unsupported
 from model.picture import Picture
 
@@ -28,7 +28,7 @@ TURNS = {  # By EXIF orientation.
 }
 PARSE_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, TypeError, struct.error)
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 Image.MAX_IMAGE_PIXELS = limits.JPEG_PIXELS  # Pillow's own limit is below what phones take.
 
 
@@ -70,6 +70,8 @@ def decode_photo(
     is_jpeg = image.format in JPEGS
     limits.check_pixels(width, height, min(max_pixels, limits.JPEG_PIXELS if is_jpeg else limits.PHOTO_PIXELS))
     with _explained():
+        if image.format == "TIFF":
+            check_tiff(image, max_pixels)
         tags = colour_tags(image, file)
         if is_jpeg:
             factor = max(1, max(width, height) // longest_side)

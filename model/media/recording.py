@@ -58,8 +58,8 @@ class Recording:
         return b"".join([HEADER.pack(MAGIC, VERSION, self.width, self.height, *counts), lengths, *frames])
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> Self:
-        """Checks everything, since an import can hold any bytes."""
+    def from_bytes(cls, data: bytes, *, decode: bool = True) -> Self:
+        """Checks everything, since an import can hold any bytes. Unless it is to `decode`, not the pixels."""
         _require(HEADER.size <= len(data) <= RECORDING_BYTES and data.startswith(MAGIC))
         _, version, width, height, clips, length, views = HEADER.unpack_from(data)
         if not 1 <= version <= VERSION:
@@ -73,7 +73,8 @@ class Recording:
         ends = list(accumulate(lengths.unpack_from(data, HEADER.size), initial=HEADER.size + lengths.size))
         _require(ends[-1] == len(data))
         frames = tuple(data[start:end] for start, end in pairwise(ends))
-        _require(all(jpeg.is_sound(frame, VIEW_SIDE if n < views else SIDE) for n, frame in enumerate(frames)))
+        _require(all(jpeg.is_bare(frame, VIEW_SIDE if n < views else SIDE) for n, frame in enumerate(frames)))
+        _require(not decode or all(jpeg.decode(frame) is not None for frame in frames))
         grouped = tuple(frames[start : start + length] for start in range(views, len(frames), length))
         return cls(width, height, grouped, frames[:views])
 

@@ -1,11 +1,10 @@
-"""The program that a decoder process runs: pickled requests on standard input, replies on standard output."""
+"""The program that a decoder process runs: requests on standard input, replies on standard output."""
 
 import os
-import pickle
 import resource
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -15,35 +14,55 @@ import cv2
 
 from model import heap
 from model.errors import MediaError, TooLarge
-from model.media import limits, reading, video  # noqa: F401 - loaded before the first upload
+from model.media import limits, messages, reading, video  # noqa: F401 - loaded before the first upload
 from model.picture import Picture
 
 NICENESS = 10  # A live stream gets the processor first.
 BATCH = 4
 
 
+Reply = tuple[Any, Sequence[bytes]]
+
+
 class Requests:
     def __init__(self) -> None:
-        self.read_recording = reading.read_recording
-        self.read_photo = reading.read_photo
         self._frames: Iterator[Picture] = iter(())
 
-    def first_frames(self, path: Path, side: int) -> list[Picture]:
-        self._frames = reading.read_frames(path, side)
+    def is_video(self, path: str) -> Reply:
+        return reading.is_video(Path(path)), ()
+
+    def read_recording(self, path: str) -> Reply:
+        return None, [reading.read_recording(Path(path)).to_bytes()]
+
+    def read_photo(self, path: str, side: int) -> Reply:
+        return _pictures([reading.read_photo(Path(path), side)])
+
+    def read_frame(self, side: int, data: bytes) -> Reply:
+        return _pictures([reading.read_picture(data, side, limits.FRAME_PIXELS)])
+
+    def first_frames(self, path: str, side: int) -> Reply:
+        self._frames = reading.read_frames(Path(path), side)
         return self.more_frames()
 
-    def more_frames(self) -> list[Picture]:
-        return list(islice(self._frames, BATCH))
+    def more_frames(self) -> Reply:
+        return _pictures(list(islice(self._frames, BATCH)))
+
+    def answer(self, name: str, *arguments: Any) -> Reply:
+        """Any other error ends the process, and its traceback goes to the service's log."""
+        try:
+            value, parts = getattr(self, name)(*arguments)
+        except MediaError as error:
+            return {"refusal": [isinstance(error, TooLarge), error.code, error.message]}, ()
+        except MemoryError:
+            message = "The file needs too much memory to decode. Send a smaller one."
+            return {"refusal": [True, "decoding_too_large", message]}, ()
+        except OSError as error:
+            return {"errno": error.errno}, ()
+        return {"value": value}, parts
 
 
-def reply_to(request: Callable[..., Any], arguments: list[Any]) -> Any:
-    """Any other error ends the process, and its traceback goes to the service's log."""
-    try:
-        return request(*arguments)
-    except (MediaError, OSError) as error:
-        return error
-    except MemoryError:
-        return TooLarge("decoding_too_large", "The file needs too much memory to decode. Send a smaller one.")
+def _pictures(pictures: Sequence[Picture]) -> Reply:
+    return [picture.shape[1] for picture in pictures], [picture.tobytes() for picture in pictures]
 
 
 def main() -> None:
@@ -56,14 +75,13 @@ def main() -> None:
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a library prints must not land among the replies.
     requests = Requests()
-    with suppress(EOFError, BrokenPipeError):
-        while True:
-            name, *arguments = pickle.load(sys.stdin.buffer)
-            reply = reply_to(getattr(requests, name), arguments)
-            pickle.dump(reply, replies)
-            replies.flush()
-            amid_video = isinstance(reply, list) and bool(reply)
-            del reply
+    with suppress(BrokenPipeError):
+        while sys.stdin.buffer.peek(1):  # type: ignore[union-attr]
+            request, parts = messages.read(sys.stdin.buffer)
+            reply = requests.answer(*request, *parts)
+            messages.write(replies, *reply)
+            amid_video = request[0].endswith("_frames") and bool(reply[1])
+            del reply, parts
             if not amid_video:
                 heap.give_back()
 

@@ -4,20 +4,25 @@ The process pools on offer either break as a whole when one worker dies, or can'
 """
 
 import os
-import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, TypeVar
 
-from model.errors import MediaError
+import numpy as np
+
+from model.errors import MediaError, TooLarge
+from model.media import messages
+from model.media.recording import Recording
 from model.picture import Picture
 
-if TYPE_CHECKING:
-    from model.media.recording import Recording
+T = TypeVar("T")
+Parse = Callable[[Any, list[bytes]], T]
+SECRETS = ("WHATSIT_", "AWS_", "REDIS", "HF_TOKEN")
+"""How the names of variables begin that a process which reads strangers' files is not given."""
 
 
 class Decoders:
@@ -32,13 +37,18 @@ class Decoders:
         self._busy: set[_Worker] = set()
         self._closed = False
 
-    def read_recording(self, path: Path) -> "Recording":
-        with self._turns, self._lease() as worker:
-            return cast("Recording", worker.ask(self._timeout, "read_recording", path.absolute()))
+    def is_video(self, path: Path) -> bool:
+        return self._ask(lambda value, _: bool(value), "is_video", str(path.absolute()))
+
+    def read_recording(self, path: Path) -> Recording:
+        return self._ask(_recording, "read_recording", str(path.absolute()))
 
     def read_photo(self, path: Path, side: int) -> Picture:
-        with self._turns, self._lease() as worker:
-            return cast(Picture, worker.ask(self._timeout, "read_photo", path.absolute(), side))
+        return self._ask(_picture, "read_photo", str(path.absolute()), side)
+
+    def read_frame(self, data: bytes, side: int) -> Picture:
+        """A stream's frame."""
+        return self._ask(_picture, "read_frame", side, parts=[data])
 
     def read_frames(self, path: Path, side: int) -> Generator[Picture, None, None]:
         """Holds a process until it is exhausted or closed, but a turn only while it decodes.
@@ -46,11 +56,11 @@ class Decoders:
         So a slow reader keeps nobody waiting. The timeout is for each batch of a few frames.
         """
         with self._lease() as worker:
-            request: tuple[Any, ...] = ("first_frames", path.absolute(), side)
+            request: tuple[Any, ...] = ("first_frames", str(path.absolute()), side)
             try:
                 while True:
                     with self._turns:
-                        frames = worker.ask(self._timeout, *request)
+                        frames = worker.ask(self._timeout, _pictures, request)
                     if not frames:
                         return
                     yield from frames
@@ -67,6 +77,10 @@ class Decoders:
                 worker.kill()
         for worker in idle:
             worker.stop()
+
+    def _ask(self, parse: Parse[T], *request: Any, parts: Sequence[bytes] = ()) -> T:
+        with self._turns, self._lease() as worker:
+            return worker.ask(self._timeout, parse, request, parts)
 
     @contextmanager
     def _lease(self) -> Iterator["_Worker"]:
@@ -92,12 +106,23 @@ class Decoders:
                     self._idle.insert(0, _Worker())
 
 
+def _recording(_: Any, parts: list[bytes]) -> Recording:
+    return Recording.from_bytes(parts[0], decode=False)
+
+
+def _pictures(widths: Any, parts: list[bytes]) -> list[Picture]:
+    return [np.frombuffer(bytearray(part), np.uint8).reshape(-1, w, 3) for w, part in zip(widths, parts, strict=True)]
+
+
+def _picture(widths: Any, parts: list[bytes]) -> Picture:
+    return _pictures(widths, parts)[0]
+
+
 class _Worker:
     """One process running `model.media.worker`. It exits when its pipe closes, so it never outlives its parent."""
 
     def __init__(self) -> None:
-        # It reads strangers' files, so it isn't given the service's secrets.
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("WHATSIT_")}
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(SECRETS)}
         environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "model.media.worker"],
@@ -107,15 +132,21 @@ class _Worker:
             process_group=0,  # Ctrl-C is for the service, which lets uploads finish.
         )
 
-    def ask(self, timeout: float, *request: Any) -> Any:
+    def ask(self, timeout: float, parse: Parse[T], request: Sequence[Any], parts: Sequence[bytes] = ()) -> T:
         assert self._process.stdin and self._process.stdout
         watchdog = threading.Timer(timeout, self.kill)
         watchdog.start()
         try:
-            pickle.dump(request, self._process.stdin)
-            self._process.stdin.flush()
-            reply = pickle.load(self._process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            messages.write(self._process.stdin, request, parts)
+            reply, parts = messages.read(self._process.stdout)
+            if "value" in reply:
+                return parse(reply["value"], parts)
+            if "errno" in reply:
+                refusal: Exception = OSError(number := int(reply["errno"]), os.strerror(number))
+            else:
+                too_large, code, message = reply["refusal"]
+                refusal = (TooLarge if too_large else MediaError)(str(code), str(message))
+        except (OSError, ValueError, TypeError, LookupError, RecursionError) as error:
             self.kill()
             self._process.wait()
             if watchdog.finished.wait(0.05):
@@ -127,9 +158,7 @@ class _Worker:
             raise
         finally:
             watchdog.cancel()
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
+        raise refusal
 
     def alive(self) -> bool:
         return self._process.poll() is None

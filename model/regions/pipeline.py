@@ -1,7 +1,7 @@
 """The one pipeline: search, track, verify, decide. A photo is a stream of one frame with a larger budget."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -11,7 +11,7 @@ from model import advice, heap
 from model.box import Box
 from model.checkpoint import CROP_SIDE, Checkpoint
 from model.coach import Aim
-from model.cores import Spread, background_pool, cores
+from model.cores import Spread
 from model.example import Example
 from model.inspection import Inspection, Kinship
 from model.picture import Floats, Picture
@@ -29,6 +29,7 @@ from model.regions.verify import schedule
 from model.regions.verify.check import Check, check
 from model.regions.verify.look import Look, look_at
 from model.runtime import Runtime
+from model.scheduler import Scheduler
 from model.shot import Shot
 from model.tensors import Tensors
 from model.text.ocr import Ocr
@@ -65,14 +66,14 @@ class Scene:
 class RegionPipeline:
     frame_side, preview_side, photo_side = 1280, 640, 1024
 
-    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, ocr: Ocr, workers: Executor) -> None:
+    def __init__(self, checkpoint: Checkpoint, runtime: Runtime, ocr: Ocr, scheduler: Scheduler) -> None:
         self._description = checkpoint.description
         assert self._description.regions
         self.tuning = tuning = self._description.regions
         self.decider = Decider(tuning)
-        self._workers = workers
-        self._photo_threads = background_pool("photo", cores())
-        self._stream_checks = ThreadPoolExecutor(cores(), "check")
+        self._workers = scheduler.lesson_parts
+        self._photo_threads = scheduler.photo_parts
+        self._stream_checks = scheduler.checks
         frames = [np.zeros((*camera, 3), np.uint8) for camera in CAMERAS]
         usual = [scaled.shape for frame in frames for scaled in self._scaled(frame, tuning.stream.scales)]
         self.networks = Networks.open(checkpoint, runtime, ocr, usual)

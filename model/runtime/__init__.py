@@ -30,6 +30,8 @@ class Runtime(Protocol):
     def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
         """An item of a batch may have any shape. The `usual` ones are quicker, and each takes memory once used."""
 
+    def is_sound(self) -> bool: ...
+
 
 @dataclass(frozen=True)
 class Observed:
@@ -46,6 +48,9 @@ class Observed:
             return network(batch)
 
         return run
+
+    def is_sound(self) -> bool:
+        return self.runtime.is_sound()
 
 
 def has_cuda() -> bool:

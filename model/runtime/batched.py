@@ -51,6 +51,7 @@ class BatchedRuntime:
             if isinstance(part, Normalise):  # With channels last, cuDNN takes seconds to plan for each new shape.
                 part.register_forward_hook(lambda _, __, pictures: pictures.contiguous())
         self._recorded: dict[tuple[str, Shape, int], Recorded] = {}
+        self._sound = True
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
@@ -65,6 +66,16 @@ class BatchedRuntime:
             return result.result()
 
         return run
+
+    def is_sound(self) -> bool:
+        return self._sound
+
+    def _probe(self) -> None:
+        """After some errors, such as a bad address in a kernel, CUDA refuses all further work in this process."""
+        try:
+            torch.zeros(1, device=self._device).item()
+        except RuntimeError as error:
+            self._sound = isinstance(error, torch.OutOfMemoryError)
 
     def _serve(self) -> None:
         while True:
@@ -82,6 +93,7 @@ class BatchedRuntime:
             joined, most = np.concatenate(batches), BATCH_SIZES[-1]
             output = np.concatenate([self._pass(name, joined[at : at + most]) for at in range(0, len(joined), most)])
         except Exception as error:  # Raised in each caller, so that the batcher outlives a full GPU.
+            self._probe()
             for _, _, result in jobs:
                 result.set_exception(error)
         else:

@@ -42,6 +42,9 @@ class CompiledRuntime:
         model = self.compiler.core.read_model(self._folder / f"{name}.xml")
         return self.compiler.network(model, usual, cores(), OWN_SETTINGS.get(name, {}))
 
+    def is_sound(self) -> bool:
+        return True
+
 
 class Compiler:
     def __init__(self) -> None:

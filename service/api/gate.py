@@ -8,6 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from model.errors import WhatsitError
+from model.scheduler import OWNER
 from service.api.problems import problem, status_of
 from service.errors import TooBig, TooSlow
 from service.library.access import Access
@@ -66,6 +67,7 @@ class Gate:
         own, access = await to_thread.run_sync(admit, parts, scope, bearer(headers))
         scope["state"].update(own=own, access=access, held=held)
         user = access.user if access else own.user if own else ""
+        OWNER.set(user)
         held.enter_context(parts.requests.hold(user))
 
         action = scope["path"].rpartition("/")[2]

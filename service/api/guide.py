@@ -4,9 +4,12 @@ from concurrent.futures import Executor
 from functools import cached_property
 
 from model.coach import Coach
+from model.shot import Shot
 from service.api.mailbox import Frame
 from service.api.stream import Stream
+from service.library.catalog import Catalog
 from service.library.looking import Reply
+from service.library.minds import Mind
 
 
 class GuideStream(Stream):
@@ -14,12 +17,17 @@ class GuideStream(Stream):
     def _coach(self) -> Coach:
         return self._parts.looking.coach()
 
-    def _pool_for(self, frame: Frame) -> Executor:
+    def _lane(self) -> Executor:
         """Its frames take longer, and mustn't hold up someone's search."""
-        return self._parts.looking.slow_pool
+        return self._parts.looking.scheduler.photos
 
     def _reset(self) -> None:
         self._coach.reset()
 
-    def _reply(self, frame: Frame) -> Reply:
-        return {"type": "guidance", "frame": frame.number, **self._parts.looking.guide(self._coach, frame.data)}
+    def _reply(self, frame: Frame, shot: Shot) -> Reply:
+        return {"type": "guidance", "frame": frame.number, **vars(self._coach.see(shot))}
+
+    def _poll(self) -> tuple[Catalog, Mind | None]:
+        """It needs nothing that the user has taught, so it never waits for that."""
+        catalog = self._parts.catalogs.open(self._access, self._mind.catalog)
+        return catalog, Mind(catalog, {}, self._mind.memory)

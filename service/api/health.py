@@ -5,19 +5,28 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from service.api.inputs import TheParts
 from service.api.schemas import Health
+from service.errors import Unavailable
+from service.parts import Parts
 
 router = APIRouter(tags=["operations"])
 
 
-@router.get("/healthz")
-async def health() -> Health:
-    """The process is alive."""
+def _check_device(parts: Parts) -> None:
+    if not parts.recognizer.is_sound():
+        raise Unavailable("device_failed", "The GPU has failed. Restart this replica.")
+
+
+@router.get("/healthz", responses={503: {"description": "The GPU has failed for good."}})
+async def health(parts: TheParts) -> Health:
+    """The process is alive, and can run its networks."""
+    _check_device(parts)
     return Health()
 
 
 @router.get("/readyz", responses={503: {"description": "The store doesn't answer."}})
 def readiness(parts: TheParts) -> Health:
-    """The model is warm and the store answers."""
+    """The model is warm and the store takes writes."""
+    _check_device(parts)
     parts.catalogs.store.check()
     return Health()
 

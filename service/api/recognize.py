@@ -8,12 +8,11 @@ from fastapi import File, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
 from model.errors import MediaError, WhatsitError
-from model.media.reading import is_video
 from service.api.inputs import Files, TheAccess, TheLanguage, TheParts, file_name, guarded_router
 from service.api.schemas import MOST_CANDIDATES, Answer, Reading, advised, to_json
 from service.errors import Invalid, blamed
 from service.languages import Language
-from service.library.looking import JPEG, Reply
+from service.library.looking import Reply
 from service.settings import MB
 
 router = guarded_router("/users/{user}", "recognising")
@@ -36,13 +35,12 @@ def recognize(
     if find is not None:
         mind.catalog.object(find)
     with blamed(file_name(file)):
-        small_jpeg = (file.size or 0) <= parts.settings.max_frame_mb * MB and file.file.read(len(JPEG)) == JPEG
-        file.file.seek(0)
-        if small_jpeg and (reply := parts.looking.jpeg(mind, file.file.read(), top, find)):
+        small = (file.size or 0) <= parts.settings.max_frame_mb * MB
+        if small and (reply := parts.looking.jpeg(mind, file.file.read(), top, find)):
             return Response(advised(reply, language), media_type="application/json")
         given = Files(request, None)
         path = given.path(file)
-        if not is_video(path):
+        if not parts.looking.is_video(path):
             return Response(
                 advised(parts.looking.photo(mind, path, top, find), language), media_type="application/json"
             )
@@ -65,7 +63,7 @@ def read(
     """All the print in a photo, whether or not it is on a taught thing. Nothing is kept."""
     with blamed(file_name(file)):
         path = Files(request, None).path(file)
-        if is_video(path):
+        if parts.looking.is_video(path):
             raise Invalid("not_a_photo", "Only a photo can be read. Send one frame of it.")
         return Response(advised(vars(parts.looking.read(path)), language), media_type="application/json")
 

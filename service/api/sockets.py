@@ -9,6 +9,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from structlog.contextvars import bound_contextvars
 
+from model.scheduler import OWNER
 from service.api.connections import ANONYMOUS
 from service.api.exchange import request_id
 from service.api.gate import admit, bearer
@@ -57,8 +58,9 @@ async def _serve(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
     secret = bearer(socket.headers) or await _first_message(socket, parts)
     _, access = await to_thread.run_sync(admit, parts, socket.scope, secret)
     assert access is not None
+    OWNER.set(access.user)
     with parts.streams.hold(access.user):
-        await kind(socket, parts, access, await to_thread.run_sync(parts.minds.get, access)).run()
+        await kind(socket, parts, access).run()
 
 
 def _check_origin(socket: WebSocket, parts: Parts) -> None:

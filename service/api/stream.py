@@ -11,14 +11,16 @@ from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import Field, TypeAdapter, ValidationError
 
 from model.errors import MediaError, TooLarge, WhatsitError
+from model.shot import Shot
 from service import metrics
 from service.api.mailbox import Frame, Mailbox
 from service.api.schemas import Configure, Reset, SignIn, advised, to_json
 from service.errors import NotFound, TooSlow
 from service.languages import choose
 from service.library.access import Access
-from service.library.looking import REFRESH_SECONDS, Reply
-from service.library.minds import Mind
+from service.library.catalog import Catalog
+from service.library.looking import Reply, see
+from service.library.minds import REFRESH_SECONDS, Mind
 from service.parts import Parts
 from service.settings import MB
 
@@ -47,11 +49,12 @@ def error_reply(error: WhatsitError, frame: int | None = None) -> Reply:
 
 
 class Stream:
-    def __init__(self, socket: WebSocket, parts: Parts, access: Access, mind: Mind) -> None:
+    def __init__(self, socket: WebSocket, parts: Parts, access: Access) -> None:
         self._socket = socket
         self._parts = parts
         self._access = access
-        self._mind = mind
+        self._mind = parts.minds.blank
+        self._ready = asyncio.Event()
         self._language = choose(socket.headers.get("accept-language", ""))
         self._mailbox = Mailbox()
         self._watcher = parts.looking.watch()
@@ -61,7 +64,6 @@ class Stream:
 
     async def run(self) -> None:
         """Raises whatever ends the stream."""
-        await send(self._socket, '{"type":"ready"}')
         try:
             async with asyncio.TaskGroup() as tasks:
                 for job in (self._read, self._answer, self._follow):
@@ -105,20 +107,28 @@ class Stream:
         return None
 
     async def _answer(self) -> None:
-        """A stream has one job in the pool's queue at most, so streams take turns and overload is shared fairly."""
-        loop = asyncio.get_running_loop()
+        """A stream has one job waiting at most, so streams take turns and overload is shared fairly."""
+        loop, looking = asyncio.get_running_loop(), self._parts.looking
+        await self._ready.wait()
+        await send(self._socket, '{"type":"ready"}')
         while True:
-            while not (waiting := self._mailbox.waiting):
+            while not self._mailbox.waiting:
                 self._arrived.clear()
                 await self._arrived.wait()
-            frame, reply = await loop.run_in_executor(self._pool_for(waiting), self._look)
-            await send(self._socket, reply)
+            frame, reply = await loop.run_in_executor(self._lane(), self._look)
+            if reply is None:
+                try:
+                    shot = await loop.run_in_executor(looking.scheduler.decoding, looking.other_frame, frame.data)
+                    reply = await loop.run_in_executor(self._lane(), self._reply, frame, shot)
+                except MediaError as error:
+                    reply = error_reply(error, frame.number)
+            await send(self._socket, advised(reply | {"dropped": frame.dropped}, self._language).decode())
             metrics.FRAME_SECONDS.observe(time.monotonic() - frame.arrived)
             if frame.dropped:
                 metrics.FRAMES_DROPPED.inc(frame.dropped)
 
-    def _look(self) -> tuple[Frame, str]:
-        """On a pool's thread. The frame is taken only now, so the wait in the queue doesn't age it."""
+    def _look(self) -> tuple[Frame, Reply | None]:
+        """The frame is taken only now, so the wait for a thread doesn't age it. No reply if it needs a decoder."""
         frame = self._mailbox.take()
         if frame.fresh:
             self._reset()
@@ -126,29 +136,37 @@ class Stream:
         try:
             if len(frame.data) > largest * MB:
                 raise TooLarge("frame_too_large", f"A frame can be {largest} MB. Send a smaller JPEG.")
-            reply = self._reply(frame)
+            shot = self._parts.looking.ordinary_frame(frame.data)
         except MediaError as error:
-            reply = error_reply(error, frame.number)
-        return frame, advised(reply | {"dropped": frame.dropped}, self._language).decode()
+            return frame, error_reply(error, frame.number)
+        return frame, self._reply(frame, shot) if shot else None
 
-    def _pool_for(self, frame: Frame) -> Executor:
-        return self._parts.looking.pool_for(frame.data)
+    def _lane(self) -> Executor:
+        return self._parts.looking.scheduler.frames
 
     def _reset(self) -> None:
         self._watcher.reset()
 
-    def _reply(self, frame: Frame) -> Reply:
-        answer = self._parts.looking.frame(self._watcher, self._mind, frame.data, frame.top, frame.find)
-        return {"type": "answer", "frame": frame.number, **answer}
+    def _reply(self, frame: Frame, shot: Shot) -> Reply:
+        return {"type": "answer", "frame": frame.number, **see(self._watcher, self._mind, shot, frame.top, frame.find)}
 
     async def _follow(self) -> None:
         idle_seconds = self._parts.settings.idle_seconds
         while time.monotonic() - self._heard < idle_seconds:
-            await asyncio.sleep(REFRESH_SECONDS)
-            await self._refresh()
+            if await self._refresh():
+                self._ready.set()
+                await asyncio.sleep(REFRESH_SECONDS)
         raise TooSlow("idle", f"Nothing was sent for {idle_seconds:g} seconds. Connect again when there are frames.")
 
-    async def _refresh(self) -> None:
+    async def _refresh(self) -> bool:
+        """Says whether the user's memory is current. Until it is, the old one serves, under their new catalog."""
         async with self._refreshing:
-            self._mind = await to_thread.run_sync(self._parts.minds.get, self._access, self._mind)
-            self._access = replace(self._access, life=self._mind.catalog.life)  # They may only now have come to be.
+            catalog, mind = await to_thread.run_sync(self._poll)
+            if mind and mind.memory is not self._mind.memory:
+                self._watcher = self._parts.looking.watch()  # Or an idle stream would keep the old memory alive.
+            self._mind = mind or replace(self._mind, catalog=catalog)
+            self._access = replace(self._access, life=catalog.life)  # They may only now have come to be.
+            return bool(mind)
+
+    def _poll(self) -> tuple[Catalog, Mind | None]:
+        return self._parts.minds.poll(self._access, self._mind.catalog, time.monotonic())

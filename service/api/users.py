@@ -1,8 +1,9 @@
 """Users as a whole: listing, tokens, export, import and deletion."""
 
 import heapq
+from contextlib import suppress
 from tempfile import TemporaryFile
-from typing import Annotated
+from typing import IO, Annotated
 
 from fastapi import Depends, File, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
@@ -33,17 +34,18 @@ OPERATOR, MEMBER = [Depends(operator)], [Depends(member)]
 @router.get("", dependencies=OPERATOR)
 def list_users(parts: TheParts, after: str = "", limit: Annotated[int, Query(ge=1, le=10_000)] = 1000) -> Users:
     """Operator only. In order of id, a page at a time."""
-    store = parts.catalogs.store
-    ids = heapq.nsmallest(limit + 1, (user for user in store.users() if user > after))
-    users = [User(id=user, objects=len(read_catalog(store, user).objects)) for user in ids[:limit]]
-    return Users(users=users, next=users[-1].id if len(ids) > limit else None)
+    storage = parts.catalogs.storage
+    ids = heapq.nsmallest(limit + 1, (user for user in storage.store.users() if user > after))
+    catalogs = ((user, read_catalog(storage, user)) for user in ids[:limit])
+    users = [User(id=user, objects=len(catalog.objects)) for user, catalog in catalogs if catalog.version]
+    return Users(users=users, next=ids[limit - 1] if len(ids) > limit else None)
 
 
 @router.delete("/{user}", status_code=204, dependencies=MEMBER)
 def delete_user(parts: TheParts, access: TheAccess) -> None:
     """Delete all that they taught. Their tokens and streams end."""
     parts.catalogs.erase(access.user)
-    parts.minds.cache.forget(access.user)
+    parts.minds.forget(access.user)
 
 
 @router.post(
@@ -92,11 +94,19 @@ def export(
     ] = None,
 ) -> Response:
     """A zip of what the user taught, and no token."""
-    file = request.state.held.enter_context(TemporaryFile())  # noqa: SIM115
-    export_user(parts.catalogs, access, file, object_id)
+    file = TemporaryFile()  # noqa: SIM115
+    request.state.held.callback(_discard, file)
+    lost = export_user(parts.catalogs, access, file, object_id)
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": 'attachment; filename="whatsit-export.zip"'}
+    if lost:
+        headers["X-Examples-Missing"] = str(len(lost))
     file.seek(0)
     return StreamingResponse(iter(lambda: file.read(MB), b""), headers=headers, media_type="application/zip")
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # On a full disk, closing fails again on what could not be written.
+        file.close()
 
 
 @router.post("/{user}/import", status_code=201, name="import")

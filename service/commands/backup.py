@@ -1,9 +1,11 @@
 """`whatsit backup`"""
 
 import argparse
-from contextlib import closing
+import shutil
+import subprocess
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from model.errors import WhatsitError
@@ -18,8 +20,9 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from service.library.copying import copy_users
-    from service.store.opening import open_store
+    from service.store.opening import open_storage
     from service.store.sqlite import SqliteStore
+    from service.store.storage import Storage
 
     file: Path = arguments.file
     if file.exists():
@@ -28,12 +31,22 @@ def run(arguments: argparse.Namespace) -> None:
     settings = read_settings(arguments).model_copy(update={"redis_trusted": True})
     # The file gets its name only once it is whole.
     with (
-        closing(open_store(settings, create=False)) as store,
-        TemporaryDirectory(dir=file.parent, prefix=".partial-") as folder,
+        closing(open_storage(settings, create=False)) as store,
+        _scratch(file.with_name(f".partial-{file.name}")) as folder,
     ):
-        partial = Path(folder) / "backup"
+        partial = folder / "backup"
         with closing(SqliteStore(partial)) as backup:
-            count = copy_users(store, backup)
+            count = copy_users(store, Storage(backup, store.sweep_seconds))
             backup.seal()
         partial.rename(file)
     print(f"Users backed up to {file}: {count}")
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """A private folder. A process that outlives this one removes it, so that not even kill -9 leaves users' data."""
+    shutil.rmtree(folder, ignore_errors=True)  # After a power cut.
+    folder.mkdir(mode=0o700)
+    command = ["sh", "-c", 'read -r _; rm -rf -- "$1"', "sh", str(folder.absolute())]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True):
+        yield folder

@@ -17,13 +17,16 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from service.library.copying import copy_users
     from service.operator_key import operator_key
-    from service.store.opening import open_store
+    from service.store.opening import open_storage
 
     settings = read_settings(arguments)
     if not settings.redis_url:
         raise WhatsitError("invalid_setting", "Give the Redis to move to with --redis-url.")
     local = settings.model_copy(update={"redis_url": None})
-    with closing(open_store(local, create=False)) as source, closing(open_store(settings)) as target:
+    with (
+        closing(open_storage(local, create=False)) as source,
+        closing(open_storage(settings, folder=source.folder)) as target,
+    ):
         count = copy_users(source, target, replace=arguments.replace)
-        operator_key(settings, target)
+        operator_key(settings, target.store)
     print(f"Users copied to Redis: {count}. Serve with --redis-url, then delete the SQLite file in {local.data_dir}.")

@@ -9,7 +9,7 @@ from model.errors import WhatsitError
 if TYPE_CHECKING:
     from service.settings import Settings
 
-STORE = ("data_dir", "redis_url", "redis_trusted")
+STORE = ("data_dir", "redis_url", "redis_trusted", "frames_url")
 
 
 class Parser(argparse.ArgumentParser):

@@ -6,6 +6,9 @@ from typing import Any
 
 from service.commands.options import STORE, read_settings
 
+KEPT_SECONDS = 7 * 86400
+"""How long the new features wait for their checkpoint to be served."""
+
 
 def add_parser(subparsers: Any) -> None:
     subparsers.add_parser(
@@ -21,11 +24,14 @@ def run(arguments: argparse.Namespace) -> None:
     from model.recognizer import Recognizer
     from service.library.catalogs import Catalogs
     from service.library.features import Features
-    from service.store.opening import open_store
+    from service.library.sweeper import keep_features, plan_retiring
+    from service.store.opening import open_storage
 
     settings = read_settings(arguments)
-    with closing(open_store(settings, create=False)) as store:
+    with closing(open_storage(settings, create=False)) as store:
         recognizer = Recognizer(settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device)
-        with closing(Features(Catalogs(store, settings), recognizer)) as features:
-            count = sum(features.complete(user) for user in tqdm(list(store.users()), unit=" users", disable=None))
+        features, users = Features(Catalogs(store, settings), recognizer), list(store.store.users())
+        keep_features(store, recognizer.fingerprint, KEPT_SECONDS)
+        plan_retiring(store)
+        count = sum(features.complete(user) for user in tqdm(users, unit=" users", disable=None))
     print(f"Objects and corrections encoded for {settings.checkpoint}: {count}")

@@ -17,11 +17,13 @@ def add_parser(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from service.library.copying import copy_users
-    from service.store.opening import open_store
+    from service.store.opening import open_storage
     from service.store.sqlite import SqliteStore
+    from service.store.storage import Storage
 
     with (
         closing(SqliteStore(arguments.file, create=False)) as backup,
-        closing(open_store(read_settings(arguments))) as store,
+        closing(open_storage(read_settings(arguments))) as store,
     ):
-        print(f"Users restored: {copy_users(backup, store, replace=arguments.replace)}")
+        count = copy_users(Storage(backup, store.sweep_seconds), store, replace=arguments.replace)
+    print(f"Users restored: {count}")

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from itertools import count
 from pathlib import Path
@@ -13,11 +13,11 @@ from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, Validat
 
 from model.errors import MediaError
 from model.media.recording import Recording
-from service.errors import Conflict, Invalid, NotFound, TooBig
+from service.errors import Conflict, FramesMissing, Invalid, NotFound, TooBig
 from service.library.access import Access
 from service.library.boxes import GivenBox
 from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, new_id
-from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_field
+from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
 from service.library.features import Features
 from service.library.names import LONGEST_NAME, clean_name, name_key
 from service.library.quotas import check_quotas
@@ -59,7 +59,8 @@ class Manifest(BaseModel):
     corrections: list[ListedCorrection] = Field(fail_fast=True)
 
 
-def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Collection[str] | None = None) -> None:
+def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Collection[str] | None = None) -> list[str]:
+    """Returns the ids of the examples that were left out, because the server has lost their frames."""
     for _ in attempts():
         catalog = catalogs.open(access)
         if not catalog.version:
@@ -70,16 +71,23 @@ def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Colle
         file.seek(0)
         file.truncate()
         with suppress(Stale), ZipFile(file, "w") as archive:
-            listed = {"objects": list(catalog.objects.values()), "corrections": list(catalog.corrections.values())}
-            manifest = Manifest.model_validate(
-                {"format": "whatsit-export", "version": 1, **listed}, from_attributes=True
-            )
-            archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
+            lost = []
             for example in (example for item in catalog.taught() for example in item.examples):
-                archive.writestr(
-                    f"frames/{example.id}", read_field(catalogs.store, access.user, frames_field(example.id))
-                )
-            return
+                try:
+                    archive.writestr(f"frames/{example.id}", read_frames(catalogs.storage, access.user, example.id))
+                except FramesMissing:
+                    lost.append(example.id)
+            archive.writestr(MANIFEST, _manifest(catalog, lost).model_dump_json(indent=1), ZIP_DEFLATED)
+            return lost
+    raise AssertionError
+
+
+def _manifest(catalog: Catalog, lost: Collection[str]) -> Manifest:
+    whole = (o.but(examples=tuple(e for e in o.examples if e.id not in lost)) for o in catalog.objects.values())
+    objects = {kept.id: kept for kept in whole if kept.examples}
+    corrections = [c for c in catalog.corrections.values() if c.id not in lost and c.object_id in {None, *objects}]
+    listed = {"format": "whatsit-export", "version": 1, "objects": list(objects.values()), "corrections": corrections}
+    return Manifest.model_validate(listed, from_attributes=True)
 
 
 def import_user(
@@ -90,10 +98,11 @@ def import_user(
     if once and (made := once.applied(before)) is not None:
         return made
     with _opened(path) as archive:
-        contents = _Contents(archive)
+        with _explained():
+            contents = _Contents(archive)
         contents.settle_names(before, clash)
         check_quotas(before, contents.added_to(before), catalogs.settings)
-        contents.measure()
+        features.lane.submit(contents.measure).result()
         entries = {
             features.field(item): entry for item, entry in features.encode_each(contents.items, contents.recording)
         }
@@ -165,13 +174,14 @@ class _Contents:
         return self._read(self.members[example_id])
 
     def recording(self, example_id: str) -> Recording:
-        return Recording.from_bytes(self.frames(example_id))
+        return Recording.from_bytes(self.frames(example_id), decode=False)
 
     def measure(self) -> None:
         """Check every example's frames, and take its size from them."""
 
         def measured(example: KeptExample) -> KeptExample:
-            recording = self.recording(example.id)
+            with _explained():
+                recording = Recording.from_bytes(self.frames(example.id))
             return example.but(width=recording.width, height=recording.height)
 
         self._objects = [kept.but(examples=tuple(map(measured, kept.examples))) for kept in self._objects]
@@ -203,12 +213,20 @@ class _Contents:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[ZipFile]:
+    with ExitStack() as stack:
+        with _explained():
+            archive = stack.enter_context(ZipFile(stack.enter_context(_BoundedReads(path))))
+        for name in archive.namelist():
+            if name.startswith(("/", "\\")) or ".." in name.replace("\\", "/").split("/"):
+                raise _invalid("it holds a path that leads out of it")
+        yield archive
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """Only around reading, so that a failure of learning or of the store is not blamed on the file."""
     try:
-        with _BoundedReads(path) as file, ZipFile(file) as archive:
-            for name in archive.namelist():
-                if name.startswith(("/", "\\")) or ".." in name.replace("\\", "/").split("/"):
-                    raise _invalid("it holds a path that leads out of it")
-            yield archive
+        yield
     except ValidationError as error:
         first = error.errors()[0]
         raise _invalid(

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from model.box import Box
 from service.errors import Conflict, NotFound
 from service.library.names import name_key
+from service.store.storage import FRAMES
 
 CATALOG = "catalog"
 
@@ -25,7 +26,7 @@ def now() -> datetime:
 
 
 def frames_field(example_id: str) -> str:
-    return f"frames:{example_id}"
+    return FRAMES + example_id
 
 
 def features_field(fingerprint: str, revision: str) -> str:

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
-from service.errors import Full, Invalid, Unavailable
+from service.errors import FramesMissing, Full, Invalid, Unavailable
 from service.library.access import Access, digest, user_deleted
 from service.library.cache import UserCache
-from service.library.catalog import CATALOG, Catalog, Receipt, new_id
+from service.library.catalog import CATALOG, Catalog, Receipt, frames_field, new_id
 from service.library.quotas import check_quotas
 from service.settings import MB, Settings
-from service.store.base import VERSION, Fields, Store
+from service.store.base import VERSION, Fields
+from service.store.storage import Lease, Storage
 
 NOBODY = Catalog()
 RECEIPTS = 200
@@ -64,32 +65,36 @@ def attempts() -> Iterator[None]:
     raise Unavailable("user_busy", "This user is being changed by too many requests at once. Try again.")
 
 
-def read_field(store: Store, user: str, field: str) -> bytes:
-    (value,) = store.read(user, [field])
-    if value is None:
-        raise Stale
-    return value
+def read_frames(storage: Storage, user: str, example_id: str) -> bytes:
+    (value,) = storage.read(user, [field := frames_field(example_id)])
+    if value is not None:
+        return value
+    if field in read_catalog(storage, user).frames_fields():
+        raise FramesMissing("frames_missing", "The server has lost this example's frames. Delete it, and add another.")
+    raise Stale
 
 
-def read_catalog(store: Store, user: str) -> Catalog:
-    (text,) = store.read(user, [CATALOG])
+def read_catalog(storage: Storage, user: str) -> Catalog:
+    (text,) = storage.read(user, [CATALOG])
     return Catalog.model_validate_json(text) if text else NOBODY
 
 
-def write_catalog(store: Store, user: str, before: Catalog, change: Change) -> tuple[Catalog, int] | None:
+def write_catalog(
+    storage: Storage, user: str, before: Catalog, change: Change, lease: Lease | None = None
+) -> tuple[Catalog, int] | None:
     """Commit a change and drop what is no longer named. Return the catalog and its size, or None if too late."""
     version = new_id()
     after = change.catalog.but(version=version, life=change.catalog.life or new_id())
     text = after.model_dump_json().encode()
     put = chain(change.put, [(CATALOG, text), (VERSION, version.encode())])
-    expected = before.version.encode() if before.version else None
-    done = store.commit(user, expected, put, sorted(before.fields() - after.fields()), frees=change.frees)
-    return (after, len(text)) if done else None
+    expected, drop = before.version.encode() if before.version else None, sorted(before.fields() - after.fields())
+    return (after, len(text)) if storage.commit(user, expected, put, drop, frees=change.frees, lease=lease) else None
 
 
 class Catalogs:
-    def __init__(self, store: Store, settings: Settings) -> None:
-        self.store = store
+    def __init__(self, storage: Storage, settings: Settings) -> None:
+        self.storage = storage
+        self.store = storage.store
         self.settings = settings
         self.cache: UserCache[Catalog] = UserCache(settings.cache_mb * MB // 8)
 
@@ -120,6 +125,7 @@ class Catalogs:
 
     def change(self, access: Access, edit: Callable[[Catalog], Change], once: Once | None = None) -> tuple[str, ...]:
         """Apply `edit` to the current catalog, again if another writer came first. Return the ids that it made."""
+        lease = Lease()
         for _ in attempts():
             before = self.open(access)
             if not access.life and self._erasure(access.user) != access.erasure:
@@ -131,12 +137,12 @@ class Catalogs:
                 check_quotas(before, change.catalog, self.settings)
                 if once:
                     change = Change(once.noted(change), change.put, change.made)
-                if self.write(access.user, before, change):
+                if self.write(access.user, before, change, lease):
                     return change.made
         raise AssertionError
 
-    def write(self, user: str, before: Catalog, change: Change) -> bool:
-        if written := write_catalog(self.store, user, before, change):
+    def write(self, user: str, before: Catalog, change: Change, lease: Lease | None = None) -> bool:
+        if written := write_catalog(self.storage, user, before, change, lease):
             self.cache.put(user, written[0], PARSED * written[1])
         return bool(written)
 
@@ -144,7 +150,7 @@ class Catalogs:
         # The mark stops an upload that began before the user existed. A full store refuses that upload by itself.
         with suppress(Full):
             self.store.put_note(f"erased:{digest(user)}", new_id().encode(), replace=True, seconds=ERASURE_SECONDS)
-        self.store.erase(user)
+        self.storage.erase(user)
         self.cache.forget(user)
 
     def _erasure(self, user: str) -> bytes | None:

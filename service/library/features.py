@@ -1,7 +1,9 @@
 """Features are a cache of the kept frames, with one entry for each checkpoint. This module fills and reads it."""
 
+import logging
+import time
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -9,85 +11,67 @@ from itertools import accumulate, pairwise
 
 from pydantic import TypeAdapter
 
+from model import advice
 from model.box import Box
-from model.cores import background_pool, cores
-from model.example import Example, KnownExample, Learnt
+from model.errors import MediaError
+from model.example import Example, KnownExample, Learnt, Lesson
 from model.media import jpeg
 from model.media.recording import Recording
+from model.prefetch import prefetch
 from model.recognizer import Memory, Recognizer
 from service import metrics
-from service.errors import Full
-from service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field, frames_field
-from service.library.catalogs import Catalogs, Change, Stale, attempts, read_field
+from service.errors import FramesMissing, Full, Unavailable
+from service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field
+from service.library.catalogs import Catalogs, Change, Stale, attempts, read_frames
+
+log = logging.getLogger(__name__)
 
 LEARNT = TypeAdapter(Learnt)
-BATCH = 32
+BATCH = 8
+LOST = Lesson(None, (advice.FRAMES_LOST,), used=False)
+
+Read = Callable[[str], Recording]
+"""From an example's id."""
 
 
 class Features:
     def __init__(self, catalogs: Catalogs, recognizer: Recognizer) -> None:
         self._catalogs = catalogs
-        self._store = catalogs.store
+        self._storage = catalogs.storage
         self._recognizer = recognizer
+        self.lane = recognizer.scheduler.lessons
         self.fingerprint = recognizer.fingerprint
-        self._threads = max(2, cores() // 2)
-        self._pool = background_pool("teach", self._threads)
+        self.stop_by: float | None = None
+        """Once the service is stopping: the `time.monotonic` after which nothing more is begun."""
 
     def field(self, item: Taught) -> str:
         return features_field(self.fingerprint, item.revision)
 
-    def encode(
-        self, item: Taught, recording: Callable[[str], Recording], notes: Mapping[str, bytes] | None = None
-    ) -> bytes:
-        """Learn from the frames that `recording` gives for each example's id, and return the cache's entry."""
-        known = notes or {}
+    def encode(self, item: Taught, read: Read) -> bytes:
+        """Learn from new frames, and return the cache's entry."""
+        return self.lane.submit(lambda: _pack(self._learn(item, read, {}))).result()
 
-        def read(kept: KeptExample) -> Example:
-            return Example(recording(kept.id), kept.box, kept.used)
+    def encode_each(self, items: Sequence[Taught], read: Read) -> Iterator[tuple[Taught, bytes]]:
+        return prefetch(lambda item: (item, _pack(self._learn(item, read, {}))), items, self.lane.size, self.lane)
 
-        def learn() -> Learnt:
-            if isinstance(item, KeptObject):
-                return self._recognizer.learn(
-                    [
-                        KnownExample(known[e.id], partial(read, e), e.used) if e.id in known else read(e)
-                        for e in item.examples
-                    ]
-                )
-            features = self._recognizer.learn_correction(read(item.example), names_object=item.object_id is not None)
-            return Learnt(features, (), True, ())
-
-        return _pack(self._pool.submit(learn).result())
-
-    def notes(self, user: str, kept: KeptObject) -> dict[str, bytes]:
-        """By example: what is cached of each, so that a change of one example doesn't cost as much as all of them."""
-        (entry,) = self._store.read(user, [self.field(kept)])
-        return dict(zip((example.id for example in kept.examples), _parts(entry)[2:], strict=False)) if entry else {}
+    def encode_again(self, user: str, before: KeptObject, after: KeptObject, new: Mapping[str, Recording]) -> bytes:
+        """With what is cached of each example, so that a change of one doesn't cost as much as all of them."""
+        (entry,) = self._storage.read(user, [self.field(before)])
+        notes = dict(zip((example.id for example in before.examples), _parts(entry)[2:], strict=False)) if entry else {}
+        return _pack(self.lane.submit(self._learn_what_can_be, user, after, new, notes).result())
 
     def place(self, memory: Memory, recording: Recording, object_id: str | None, wrong: str | None) -> Box | None:
         """The box for a correction that has none."""
         picture = jpeg.decode(recording.views[0], self._recognizer.photo_side)
-        return self._pool.submit(self._recognizer.place_correction, memory, picture, object_id, wrong).result()
+        return self.lane.submit(self._recognizer.place_correction, memory, picture, object_id, wrong).result()
 
-    def encode_each(
-        self, items: Sequence[Taught], recording: Callable[[str], Recording]
-    ) -> Iterator[tuple[Taught, bytes]]:
-        """No more at a time than there are threads, so that other users' teaching doesn't queue behind them all."""
-        with ThreadPoolExecutor(self._threads) as feeders:
-            yield from feeders.map(lambda item: (item, self.encode(item, recording)), items)
-
-    def kept_frames(self, user: str, new: Mapping[str, Recording] | None = None) -> Callable[[str], Recording]:
-        return lambda id_: (
-            (new or {}).get(id_) or Recording.from_bytes(read_field(self._store, user, frames_field(id_)))
-        )
-
-    def load(self, user: str, items: Sequence[Taught]) -> dict[str, Learnt]:
-        """By revision. What is not cached for this checkpoint is learnt now, and kept if there is room."""
+    def load(self, user: str, items: Sequence[Taught], go_on: Callable[[], None]) -> dict[str, Learnt]:
+        """By revision. What is not cached is learnt now, and kept if there is room, until `go_on` raises."""
         loaded = {item.revision: _unpack(entry) for item, entry in self._entries(user, items) if entry}
-        missing = [item for item in items if item.revision not in loaded]
-        for item, entry in self.encode_each(missing, self.kept_frames(user)):
+        for item, learnt in self._learn_again(user, [item for item in items if item.revision not in loaded], go_on):
             with suppress(Full):
-                self._keep(user, item, entry)
-            loaded[item.revision] = _unpack(entry)
+                self._keep(user, item, learnt)
+            loaded[item.revision] = replace(learnt, notes=())
         return loaded
 
     def complete(self, user: str) -> int:
@@ -97,39 +81,94 @@ class Features:
             items = list(self._catalogs.get(user).taught())
             missing = [item for item, entry in self._entries(user, items) if not entry]
             with suppress(Stale):
-                for item, entry in self.encode_each(missing, self.kept_frames(user)):
-                    self._keep(user, item, entry)
+                for item, learnt in self._learn_again(user, missing, lambda: None):
+                    self._keep(user, item, learnt)
                     count += 1
                 break
         return count
 
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
+    def _learn(self, item: Taught, read: Read, notes: Mapping[str, bytes]) -> Learnt:
+        def example(kept: KeptExample) -> Example:
+            return Example(read(kept.id), kept.box, kept.used)
+
+        if self.stop_by and time.monotonic() > self.stop_by:
+            raise Unavailable("stopping", "This replica is stopping, so nothing was changed. Try again.")
+        if isinstance(item, KeptObject):
+            return self._recognizer.learn(
+                [
+                    KnownExample(notes[e.id], partial(example, e), e.used) if e.id in notes else example(e)
+                    for e in item.examples
+                ]
+            )
+        features = self._recognizer.learn_correction(example(item.example), names_object=item.object_id is not None)
+        return Learnt(features, (), True, ())
+
+    def _learn_again(
+        self, user: str, items: Sequence[Taught], go_on: Callable[[], None]
+    ) -> Iterator[tuple[Taught, Learnt]]:
+        def learn(item: Taught) -> tuple[Taught, Learnt]:
+            go_on()
+            return item, self._learn_what_can_be(user, item, {}, {})
+
+        return prefetch(learn, items, self.lane.size, self.lane)
+
+    def _learn_what_can_be(
+        self, user: str, item: Taught, new: Mapping[str, Recording], notes: Mapping[str, bytes]
+    ) -> Learnt:
+        """A kept example that is missing, or that can't be learnt from, costs only itself."""
+
+        def read(id_: str) -> Recording:
+            return new.get(id_) or Recording.from_bytes(read_frames(self._storage, user, id_))
+
+        def attempt(examples: Sequence[KeptExample]) -> Learnt | None:
+            try:
+                some = item.but(examples=examples) if isinstance(item, KeptObject) else item
+                return self._learn(some, read, notes) if examples else None
+            except (Stale, Unavailable, MemoryError, OSError):
+                raise
+            except Exception as error:
+                if all(example.id in new for example in examples):
+                    raise
+                expected = isinstance(error, FramesMissing | MediaError)
+                log.error("an example can't be learnt from", extra={"cause": repr(error)}, exc_info=not expected)
+                return None
+
+        if learnt := attempt(item.examples):
+            return learnt
+        good = [one for one in item.examples if len(item.examples) > 1 and attempt([one])]
+        if not (learnt := attempt(good)):
+            return Learnt(b"", (LOST,) * len(item.examples), False, (advice.NO_EXAMPLE,))
+        lessons = dict(zip(good, learnt.examples, strict=True))
+        return replace(learnt, examples=tuple(lessons.get(one, LOST) for one in item.examples), notes=())
 
     def _entries(self, user: str, items: Sequence[Taught]) -> Iterator[tuple[Taught, bytes | None]]:
         for start in range(0, len(items), BATCH):
             batch = items[start : start + BATCH]
-            yield from zip(batch, self._store.read(user, [self.field(item) for item in batch]), strict=True)
+            yield from zip(batch, self._storage.read(user, [self.field(item) for item in batch]), strict=True)
 
-    def _keep(self, user: str, item: Taught, entry: bytes) -> None:
+    def _keep(self, user: str, item: Taught, learnt: Learnt) -> None:
+        """What lacks an example is not kept, since a volume that was away may come back."""
         metrics.ENCODED.inc()
+        if LOST in learnt.examples:
+            return
         for _ in attempts():
             catalog = self._catalogs.get(user)
             if not any(item.revision == other.revision for other in catalog.taught()):
                 return
-            if self._put(user, catalog, [(self.field(item), entry)]):
+            if self._put(user, catalog, [(self.field(item), _pack(learnt))]):
                 return
 
     def _put(self, user: str, catalog: Catalog, put: list[tuple[str, bytes]]) -> bool:
         if catalog.version and self.fingerprint in catalog.fingerprints:
-            return self._store.commit(user, catalog.version.encode(), put, frees=False)
+            return self._storage.commit(user, catalog.version.encode(), put, frees=False)
         return self._catalogs.write(user, catalog, Change(catalog.with_fingerprint(self.fingerprint), put))
 
 
 def _pack(learnt: Learnt) -> bytes:
-    """One line of lengths, then a JSON description, the features and the notes as they are."""
+    """One line of lengths, then a JSON description, the compressed features, and the notes."""
     head = LEARNT.dump_json(replace(learnt, features=b"", notes=()), fallback=lambda number: number.item())
-    parts = [head, learnt.features, *learnt.notes]
+    squeezer = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # Features have few repeats to search for.
+    parts = [head, squeezer.compress(learnt.features) + squeezer.flush(), *learnt.notes]
     return b"".join([b" ".join(b"%d" % len(part) for part in parts), b"\n", *parts])
 
 
@@ -142,4 +181,4 @@ def _parts(entry: bytes) -> list[bytes]:
 def _unpack(entry: bytes) -> Learnt:
     """Without the notes, which recognising doesn't need."""
     head, features, *_ = _parts(entry)
-    return replace(LEARNT.validate_json(head), features=features)
+    return replace(LEARNT.validate_json(head), features=zlib.decompress(features))

@@ -1,32 +1,51 @@
-"""A user as the recogniser needs them, kept up to date by reading only what has changed."""
+"""A user as the recogniser needs them. All their requests and streams share one copy, and one build of it."""
 
+import threading
+import time
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from weakref import WeakSet, WeakValueDictionary
+
+from cachetools import TTLCache
 
 from model.example import Correction, Learnt
 from model.recognizer import Memory, Recognizer
+from service.errors import Unavailable
 from service.library.access import Access
 from service.library.cache import UserCache
 from service.library.catalog import Catalog
-from service.library.catalogs import NOBODY, Catalogs, Stale, attempts
+from service.library.catalogs import NOBODY, Catalogs, Stale
 from service.library.features import Features
 from service.settings import MB
-from service.threads import KeyedLocks
+
+REFRESH_SECONDS = 0.3
+"""How long anything goes on without asking the store whether its user has changed."""
+ABANDONED_SECONDS = 3
+"""A build that nobody has asked after for this long stops. What it has learnt so far is kept."""
+LARGE_USERS, LARGE_SECONDS = 2, 60
+"""Users who would take over half of the cache are kept beside it: this many, for this long after their last use."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mind:
     catalog: Catalog
     learnt: Mapping[str, Learnt]
     """By revision."""
     memory: Memory
 
-    @property
+    @cached_property
     def size(self) -> int:
         records = sum(len(item.examples) + 1 for item in self.catalog.taught()) + len(self.catalog.tokens) + 1
         return self.memory.nbytes + sum(len(learnt.features) for learnt in self.learnt.values()) + 2000 * records
+
+
+@dataclass
+class _Build:
+    started: float = field(default_factory=time.monotonic)
+    wanted: float = field(default_factory=time.monotonic)
+    result: Future[Mind | None] = field(default_factory=Future)
 
 
 class Minds:
@@ -34,43 +53,98 @@ class Minds:
         self._catalogs = catalogs
         self._features = features
         self._recognizer = recognizer
-        # Each call at a time costs a compiled copy of the adapter, and request threads are many.
-        self._pool = ThreadPoolExecutor(2, "remember")
-        self._blank = Mind(NOBODY, {}, recognizer.remember({}))
-        self._building = KeyedLocks()
-        self.cache: UserCache[Mind] = UserCache(catalogs.settings.cache_mb * MB * 7 // 8)
+        self.blank = Mind(NOBODY, {}, recognizer.remember({}))
+        self._room = catalogs.settings.cache_mb * MB * 7 // 8
+        self._cache: UserCache[Mind] = UserCache(self._room)
+        self._large: TTLCache[str, Mind] = TTLCache(LARGE_USERS, LARGE_SECONDS)
+        self._newest: WeakValueDictionary[str, Mind] = WeakValueDictionary()
+        self._alive: WeakSet[Mind] = WeakSet()
+        self._builds: dict[str, _Build] = {}
+        self._lock = threading.Lock()
 
-    def get(self, access: Access, known: Mind | None = None) -> Mind:
-        """As the store has them now. A stream passes the one it holds, which the cache may have let go."""
-        catalog = self._catalogs.open(access, known.catalog if known else None)
-        if mind := self._ready(access.user, catalog, known):
-            return mind
-        with self._building(access.user):
-            for _ in attempts():
-                catalog = self._catalogs.open(access)
-                if mind := self._ready(access.user, catalog, known):
-                    return mind
-                with suppress(Stale):
-                    mind = self._build(access.user, catalog, self.cache.get(access.user) or known or self._blank)
-                    self.cache.put(access.user, mind, mind.size)
-                    return mind
-        raise AssertionError
+    def get(self, access: Access) -> Mind:
+        """As the store had them at some moment since this call. Access is checked all the while that it waits."""
+        asked = time.monotonic()
+        while True:
+            _, mind = self.poll(access, None, asked)
+            if mind:
+                return mind
 
-    def _ready(self, user: str, catalog: Catalog, known: Mind | None) -> Mind | None:
+    def poll(self, access: Access, known: Catalog | None, since: float) -> tuple[Catalog, Mind | None]:
+        """Their catalog as it is now and, unless that takes over `REFRESH_SECONDS`, their mind as of `since`."""
+        catalog, user = self._catalogs.open(access, known), access.user
         if not catalog.version:
-            self.cache.forget(user)
-        minds = (known, self.cache.get(user), self._blank)
-        return next((mind for mind in minds if mind and mind.catalog.version == catalog.version), None)
+            self.forget(user)
+            return catalog, self.blank
+        with self._lock:
+            self._large.expire()
+            mind = self._newest.get(user)
+            if mind and (mind.catalog.version == catalog.version or _teaches_the_same(mind, catalog)):
+                current = mind if mind.catalog.version == catalog.version else replace(mind, catalog=catalog)
+                return catalog, self._keep(user, current)
+            if not (build := self._builds.get(user)):
+                build = _Build()
+                build.result = self._recognizer.scheduler.builds.submit(self._build, user, build)
+                self._builds[user] = build
+            build.wanted = time.monotonic()
+        if wait([build.result], REFRESH_SECONDS).done and (mind := build.result.result()) and build.started >= since:
+            access.check(mind.catalog)
+            return mind.catalog, mind
+        return catalog, None
 
-    def _build(self, user: str, catalog: Catalog, old: Mind) -> Mind:
-        items = list(catalog.taught())
-        learnt = {item.revision: old.learnt[item.revision] for item in items if item.revision in old.learnt}
-        if len(learnt) == len(items) == len(old.learnt):
-            return Mind(catalog, learnt, old.memory)
-        learnt |= self._features.load(user, [item for item in items if item.revision not in learnt])
-        memory = self._pool.submit(
-            self._recognizer.remember,
-            {kept.id: learnt[kept.revision].features for kept in catalog.objects.values()},
-            [Correction(kept.object_id, learnt[kept.revision].features) for kept in catalog.corrections.values()],
-        ).result()
-        return Mind(catalog, learnt, memory)
+    def forget(self, user: str) -> None:
+        with self._lock:
+            self._cache.forget(user)
+            self._large.pop(user, None)
+            self._newest.pop(user, None)
+
+    def size(self) -> int:
+        """Of all that are in memory, whether a cache or a stream holds them."""
+        with self._lock:
+            self._large.expire()
+            return sum({id(mind.memory): mind.size for mind in self._alive}.values())
+
+    def _keep(self, user: str, mind: Mind) -> Mind:
+        self._newest[user] = mind
+        self._alive.add(mind)
+        if 2 * mind.size > self._room:
+            self._cache.forget(user)
+            self._large[user] = mind
+        else:
+            self._large.pop(user, None)
+            self._cache.put(user, mind, mind.size)
+        return mind
+
+    def _build(self, user: str, build: _Build) -> Mind | None:
+        """None if the user has changed in a way that calls for another build."""
+
+        def go_on() -> None:
+            if time.monotonic() - build.wanted > ABANDONED_SECONDS:
+                raise Stale
+            if self._features.stop_by:
+                raise Unavailable("stopping", "This replica is stopping. Try again.")
+
+        mind = None
+        try:
+            catalog, old = self._catalogs.get(user), self._newest.get(user, self.blank)
+            items = list(catalog.taught())
+            learnt = {item.revision: old.learnt[item.revision] for item in items if item.revision in old.learnt}
+            learnt |= self._features.load(user, [item for item in items if item.revision not in learnt], go_on)
+            objects = {kept.id: learnt[kept.revision].features for kept in catalog.objects.values()}
+            given = [Correction(one.object_id, learnt[one.revision].features) for one in catalog.corrections.values()]
+            usable = [one for one in given if one.features]
+            memory = self._recognizer.scheduler.memories.submit(self._recognizer.remember, objects, usable).result()
+            mind = Mind(catalog, learnt, memory)
+        except Stale:
+            pass
+        finally:
+            with self._lock:
+                del self._builds[user]
+                if mind:
+                    self._keep(user, mind)
+        return mind
+
+
+def _teaches_the_same(mind: Mind, catalog: Catalog) -> bool:
+    """As after a new name or token."""
+    return mind.catalog.life == catalog.life and mind.learnt.keys() == {item.revision for item in catalog.taught()}

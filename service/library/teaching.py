@@ -1,20 +1,20 @@
 """Changing what a user has taught. Learning comes first and one commit after, so a failure leaves nothing."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from model.box import Box
 from model.media import jpeg
 from model.media.recording import Recording
 from model.media.workers import Decoders
+from model.prefetch import prefetch
 from service.errors import Conflict, Full, Invalid, blamed
 from service.library.access import Access
 from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, now
-from service.library.catalogs import Catalogs, Change, Once, Stale, attempts
+from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
 from service.library.features import Features
 from service.library.minds import Minds
 from service.library.names import clean_name
@@ -22,7 +22,6 @@ from service.library.quotas import check_quotas
 from service.threads import KeyedLocks
 
 FILES_AT_ONCE = 2
-"""Of one user, over all their uploads, so that others never queue for a decoder behind more than this."""
 THUMBNAIL_SIDE = 960
 
 Examples = tuple[KeptExample, ...]
@@ -36,13 +35,15 @@ class Upload:
 
 
 class Teaching:
-    def __init__(self, catalogs: Catalogs, features: Features, minds: Minds, decoders: Decoders) -> None:
+    def __init__(
+        self, catalogs: Catalogs, features: Features, minds: Minds, decoders: Decoders, decoding: Executor
+    ) -> None:
         self._catalogs = catalogs
         self._features = features
         self._minds = minds
         self._decoders = decoders
         self._relearning = KeyedLocks()
-        self._decoding = KeyedLocks(FILES_AT_ONCE)
+        self._decoding = decoding
 
     def teach(self, access: Access, name: str, uploads: Sequence[Upload], once: Once | None) -> str:
         name = clean_name(name)
@@ -50,7 +51,7 @@ class Teaching:
         if once and (made := once.applied(before)):
             return made[0]
         self._foresee(before, before.with_objects(KeptObject(name=name, examples=_placeholders(uploads))))
-        examples, frames = self._decode(access, uploads)
+        examples, frames = self._decode(uploads)
         kept = KeptObject(name=name, examples=examples)
         entry = self._features.encode(kept, frames.__getitem__)
         return self._catalogs.change(access, lambda c: self._adding(c.with_objects(kept), kept, entry, frames), once)[0]
@@ -61,7 +62,7 @@ class Teaching:
             return
         kept = before.object(object_id)
         self._foresee(before, before.with_objects(kept.but(examples=kept.examples + _placeholders(uploads))))
-        examples, frames = self._decode(access, uploads)
+        examples, frames = self._decode(uploads)
         self._relearn(access, object_id, lambda kept: kept.examples + examples, frames, once)
 
     def use_example(self, access: Access, object_id: str, example_id: str, used: bool) -> None:
@@ -102,8 +103,7 @@ class Teaching:
             before = catalog.object(object_id)
             after = before.but(examples=examples(before))
             if after.revision not in entries:
-                read, notes = self._features.kept_frames(access.user, frames), self._features.notes(access.user, before)
-                entries[after.revision] = self._features.encode(after, read, notes)
+                entries[after.revision] = self._features.encode_again(access.user, before, after, frames)
             change = self._adding(catalog.with_objects(after), after, entries[after.revision], frames)
             return replace(change, frees=len(after.examples) < len(before.examples))
 
@@ -133,7 +133,7 @@ class Teaching:
             self._foresee(before, before.with_corrections(foreseen))
             if wrong is not None:
                 before.object(wrong)
-            (example,), frames = self._decode(access, [upload])
+            (example,), frames = self._decode([upload])
             box = upload.box or self._features.place(
                 self._minds.get(access).memory, frames[example.id], object_id, wrong
             )
@@ -158,19 +158,16 @@ class Teaching:
             catalog = self._catalogs.open(access)
             example = catalog.object(object_id).example(id_) if object_id else catalog.correction(id_).example
             with suppress(Stale):
-                view = self._features.kept_frames(access.user)(example.id).views[0]
-                return jpeg.within(view, THUMBNAIL_SIDE)
+                kept = read_frames(self._catalogs.storage, access.user, example.id)
+                return jpeg.within(Recording.from_bytes(kept, decode=False).views[0], THUMBNAIL_SIDE)
         raise AssertionError
 
     def _foresee(self, before: Catalog, after: Catalog) -> None:
         """Refuse now what the commit would refuse after the work."""
         check_quotas(before, after, self._catalogs.settings)
 
-    def _decode(
-        self, access: Access, uploads: Sequence[Upload]
-    ) -> tuple[tuple[KeptExample, ...], dict[str, Recording]]:
-        with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-            recordings = list(pool.map(partial(self._read, access.user), uploads))
+    def _decode(self, uploads: Sequence[Upload]) -> tuple[tuple[KeptExample, ...], dict[str, Recording]]:
+        recordings = list(prefetch(self._read, uploads, FILES_AT_ONCE, self._decoding))
         examples = tuple(
             KeptExample(
                 width=recording.width,
@@ -183,8 +180,8 @@ class Teaching:
         )
         return examples, {example.id: recording for example, recording in zip(examples, recordings, strict=True)}
 
-    def _read(self, user: str, upload: Upload) -> Recording:
-        with self._decoding(user), blamed(upload.name):
+    def _read(self, upload: Upload) -> Recording:
+        with blamed(upload.name):
             recording = self._decoders.read_recording(upload.path)
         if upload.box and len(recording.clips[0]) > 1:
             message = f"{upload.name}: a box can only go with a photo, and this is a video."

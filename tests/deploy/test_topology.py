@@ -42,7 +42,7 @@ def test_replicas_behind_the_proxy_serve_one_user_and_outlive_a_loss(tmp_path, s
     url = services["whatsit"]["environment"]["WHATSIT_PUBLIC_URL"]
     replicas = [serve(redis_url=redis.url, public_url=url, api_key=None) for _ in range(2)]
     key = replicas[0].key
-    assert all(f"https://localhost:{port}/#token={key}" in replica.log.read_text() for replica in replicas)
+    assert replicas[1].run("link").stdout == f"https://localhost:{port}/#token={key}\n"
 
     with ExitStack() as stack:
         trust = stack.enter_context(proxy(tmp_path, port, replicas))

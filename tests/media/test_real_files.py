@@ -79,3 +79,16 @@ def test_deep_grey_cmyk_and_transparency(data):
 def test_a_video_that_opens_damaged_always_teaches_the_same(data):
     recordings = {read_recording(data / "videos/teach/box/0.mp4") for _ in range(3)}
     assert [len(recording.clips) for recording in recordings] == [3]
+
+
+@pytest.mark.parametrize("name", ["panorama-no-end-marker.jpg", "pq-by-cicp.png"])
+def test_an_awkward_file_shows_the_right_picture(data, name):
+    right, read = (read_photo(data / "awkward" / one, 1000).astype(int) for one in ("right-picture.png", name))
+    tints = [one / (one.sum(-1, keepdims=True) + 30) for one in (right, read)]  # HDR's white is mapped a little lower.
+    assert np.abs(tints[0] - tints[1]).mean() < 0.015 and np.abs(right - read).mean() < 25
+
+
+@pytest.mark.parametrize(("name", "cause"), [("preview-first.dng", "raw picture"), ("one-2GB-tile.tif", "megapixels")])
+def test_a_tiff_that_is_not_what_it_seems_is_refused(data, name, cause):
+    with pytest.raises(MediaError, match=cause):
+        read_photo(data / "awkward" / name, 1000)

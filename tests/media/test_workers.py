@@ -1,4 +1,5 @@
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -127,3 +128,16 @@ def test_a_minute_of_4k_and_50_megapixels_fit_in_bounded_memory(decoders, tmp_pa
         large.save(tmp_path / name)
         assert decoders.read_recording(tmp_path / name).width == 8160
     assert peak_bytes(workers()[0]) < 600e6
+
+
+@pytest.mark.parametrize(
+    "reply", [pickle.dumps(print), b"[{}, [999999999999]]\n", b'[{"value": [7]}, [3]]\nabc', b"[1, []]\n"]
+)
+def test_a_worker_that_says_anything_but_a_reply_costs_only_that_call(monkeypatch, tmp_path, video, reply):
+    impostor = tmp_path / "python"
+    (tmp_path / "reply").write_bytes(reply)
+    impostor.write_text(f"#!/bin/sh\nread -r _; cat {tmp_path}/reply")
+    impostor.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(impostor))
+    with closing(Decoders(1, timeout=60)) as decoders, pytest.raises(MediaError, match="decoder stopped"):
+        decoders.read_photo(video, 96)

@@ -44,7 +44,7 @@ def test_a_bad_description_is_named(tmp_path, description, cause):
 
 def test_the_fingerprint_covers_every_tuned_number_and_the_networks_are_shared():
     shipped = Checkpoint.load("default")
-    for change in ({"tracking": {"misses": 9}}, {"calibrators": {"looked": {"one": {"bias": 0}}}}):
+    for change in ({"tracking": {"misses": 9}}, {"calibrators": {"looked": {"bias": 0}}}):
         assert shipped.retuned(**change).digest() != shipped.digest()
         assert networks_folder(shipped.retuned(**change)) == networks_folder(shipped)
 

@@ -2,12 +2,18 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.servers import Redis, Server, redis_cluster
+from tests.servers import S3, Redis, Server, redis_cluster
 
 
 @pytest.fixture(scope="session")
 def shared_redis(tmp_path_factory):
     with Redis(tmp_path_factory.mktemp("redis")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def s3(tmp_path_factory):
+    with S3(tmp_path_factory.mktemp("s3")) as started:
         yield started
 
 

@@ -20,18 +20,25 @@ ORIGIN = "https://app.example"
 
 
 @pytest.fixture(scope="module")
+def server(default_server):
+    return default_server
+
+
+@pytest.fixture(scope="module")
 def small(tmp_path_factory):
     counts = dict(files=2, objects=2, examples=2, user_examples=3, corrections=1, tokens=1, anonymous_sockets=2)  # noqa: C408
     slots = dict(streams=2, user_streams=1, uploads=2, user_uploads=1, user_requests=2, user_videos=1)  # noqa: C408
     limits = {f"max_{name}": limit for name, limit in (counts | slots).items()}
     others = {"max_upload_mb": 2, "max_frame_mb": 1, "cache_mb": 1, "allowed_origins": f"https://x.example, {ORIGIN}/"}
-    with Server(tmp_path_factory.mktemp("small"), sign_in_seconds=600, **limits, **others) as started:
+    with Server(tmp_path_factory.mktemp("small"), "default", sign_in_seconds=600, **limits, **others) as started:
         yield started
 
 
 @pytest.fixture(scope="module")
 def hasty(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("hasty"), sign_in_seconds=1, idle_seconds=1, stall_seconds=2) as started:
+    with Server(
+        tmp_path_factory.mktemp("hasty"), "default", sign_in_seconds=1, idle_seconds=1, stall_seconds=2
+    ) as started:
         yield started
 
 

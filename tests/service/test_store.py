@@ -2,16 +2,19 @@
 
 import random
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from model.errors import WhatsitError
 from service.errors import Full, Unavailable
 from service.store.base import VERSION
-from service.store.redis import BATCH_BYTES, RedisStore
+from service.store.redis import RedisStore
 from service.store.sqlite import SqliteStore
+from service.store.storage import BATCH_BYTES, Lease, Storage
 from tests.servers import free_port, until
 
 
@@ -53,19 +56,71 @@ def test_racing_writers_lose_nothing(store, user):
     assert store.read(user, [VERSION]) == [b"30"]
 
 
-def test_a_commit_of_many_batches_is_all_or_nothing(store, user):
+def test_a_commit_of_many_batches_is_all_or_nothing_and_can_be_repeated(store, user):
+    storage, lease = Storage(store, 120), Lease()
+
     def fields(fail):
-        yield from ((f"f{n}", bytes([n]) * (BATCH_BYTES // 2 + 1)) for n in range(3))
+        yield from ((f"frames:{n}", bytes([n]) * (BATCH_BYTES // 2 + 1)) for n in range(3))
         if fail:
             raise KeyError
         yield VERSION, b"1"
 
     with pytest.raises(KeyError):
-        store.commit(user, None, fields(True), frees=False)
-    assert not store.commit(user, b"other", fields(False), frees=False)
-    assert store.read(user, ["f0", VERSION]) == [None, None]
-    assert store.commit(user, None, fields(False), frees=False)
-    assert [set(value) for value in store.read(user, ["f0", "f1", "f2"])] == [{0}, {1}, {2}]
+        storage.commit(user, None, fields(True), frees=False)
+    assert not storage.commit(user, b"other", fields(False), frees=False, lease=lease)
+    assert storage.read(user, [VERSION]) == [None] and store.due(f"sweep:{user}")
+    assert storage.commit(user, None, fields(False), frees=False, lease=lease)
+    assert [set(value) for value in storage.read(user, [f"frames:{n}" for n in range(3)])] == [{0}, {1}, {2}]
+    lease.renewed -= 100  # The sweep may have begun by now.
+    with pytest.raises(Unavailable):
+        storage.commit(user, b"1", fields(False), frees=False, lease=lease)
+    storage.erase(user)
+    assert store.fields(user) == []
+
+
+def test_a_chore_is_taken_by_one_and_outlasts_a_taker_who_fails(store, user):
+    later = time.time() + 1000.123
+    store.plan(user, 1)
+    assert store.take(2) == user and store.take(later) == user
+    assert store.take(later) != user and store.due(user) == later
+    store.finish(user, 2)
+    assert store.due(user) == later
+    store.finish(user, later)
+    assert store.due(user) is None
+
+
+def test_another_programs_reader_delays_only_the_scrub(tmp_path):
+    with closing(SqliteStore(tmp_path / "store")) as store, closing(sqlite3.connect(tmp_path / "store")) as reader:
+        store.commit("ann", None, [(VERSION, b"1"), ("a", b"a secret")], frees=False)
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM fields").fetchone()
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(store.erase, "ann").result(20)  # Under SQLite's own 30 seconds.
+        assert store.commit("bob", None, [(VERSION, b"1")], frees=False) and not store.scrub()
+        reader.rollback()
+        assert store.scrub() and not any(b"a secret" in path.read_bytes() for path in tmp_path.iterdir())
+
+
+def test_a_full_disk_refuses_growth_and_gives_up_its_reserve_for_a_deletion(tmp_path, monkeypatch):
+    with closing(SqliteStore(tmp_path / "store")) as store:
+        store.commit("ann", None, [(VERSION, b"1")], frees=False)
+        assert (tmp_path / "store.reserve").stat().st_size > 3 * 2 * BATCH_BYTES - 1
+        monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+        store.erase("ann")
+        assert not (tmp_path / "store.reserve").exists()
+        with pytest.raises(Full):
+            store.commit("bob", None, [(VERSION, b"1")], frees=False)
+
+
+def test_a_primary_that_has_become_a_replica_is_not_ready_and_says_why(start_redis, caplog):
+    old, new = start_redis(), start_redis()
+    store = RedisStore(old.url)
+    old.client.replicaof("127.0.0.1", new.port)
+    with pytest.raises(Unavailable):
+        store.check()
+    assert "replica" in caplog.records[-1].cause
+    old.client.replicaof("NO", "ONE")
+    store.check()
 
 
 def test_no_id_reaches_another(store):
@@ -109,7 +164,7 @@ def test_sqlite_refuses_other_files_and_later_formats(tmp_path):
         SqliteStore(tmp_path / "text")
     SqliteStore(tmp_path / "store").close()
     assert (tmp_path / "store").stat().st_mode & 0o077 == 0
-    for pragma, message in [("user_version = 2", "Upgrade"), ("application_id = 0", "not a Whatsit store")]:
+    for pragma, message in [("user_version = 3", "Upgrade"), ("application_id = 0", "not a Whatsit store")]:
         with closing(sqlite3.connect(tmp_path / "store")) as db:
             db.execute(f"PRAGMA {pragma}")
         with pytest.raises(WhatsitError, match=message):

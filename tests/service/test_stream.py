@@ -9,13 +9,13 @@ from tests.service.kit import ask, close_code, encoded, tell
 
 
 @pytest.fixture(scope="module")
-def taught(server, photos):
-    return {name: server.teach("streamer", name, paths[0])["id"] for name, paths in photos.items()}
+def taught(default_server, photos):
+    return {name: default_server.teach("streamer", name, paths[0])["id"] for name, paths in photos.items()}
 
 
 @pytest.fixture
-def stream(server, taught):
-    with server.stream("streamer") as opened:
+def stream(default_server, taught):
+    with default_server.stream("streamer") as opened:
         yield opened
 
 
@@ -41,7 +41,25 @@ def test_the_newest_frame_wins(stream, photos):
     assert len(replies) + sum(reply["dropped"] for reply in replies) == 300
 
 
-def test_the_window_is_eight_frames_and_a_reset_or_a_pause_empties_it(stream, photos):
+@pytest.fixture
+def whole_frames(server, user, photos):
+    for name, paths in photos.items():
+        server.teach(user, name, paths[0])
+    with server.stream(user) as opened:
+        yield opened
+
+
+def test_a_reset_starts_afresh_and_a_still_scene_keeps_its_answer(stream, photos):
+    first = [ask(stream, photos["bag"][1])["candidates"] for _ in range(70)]
+    assert first[-1] == first[-2] != first[0] and first[-1][0]["present"]
+    assert [ask(stream, photos["can"][0])["object"] for _ in range(12)][-1] == "can"
+    tell(stream, type="reset")
+    assert [ask(stream, photos["bag"][1])["candidates"] for _ in range(10)] == first[:10]
+
+
+def test_the_baselines_window_is_eight_frames_and_a_reset_or_a_pause_empties_it(whole_frames, photos):
+    stream = whole_frames
+
     def confidences(picture):
         return pytest.approx({c["name"]: c["confidence"] for c in ask(stream, picture)["candidates"]}, rel=1e-3, abs=0)
 
@@ -62,6 +80,7 @@ def test_the_window_is_eight_frames_and_a_reset_or_a_pause_empties_it(stream, ph
 
 def test_configure(stream, taught, photos):
     def candidates():
+        tell(stream, type="reset")  # So that the order is the same each time.
         return [candidate["name"] for candidate in ask(stream, photos["bag"][0])["candidates"]]
 
     *_, last = candidates()

@@ -29,7 +29,7 @@ def decider(calibrators):
 
 
 def test_the_figures_are_those_counted_by_hand():
-    tests = {"one": {"whitened": 1, "bias": 0}}
+    tests = {"whitened": 1, "bias": 0}
     odds = {True: [9, 9, 0.5, 0.001], False: [9, 0.5, 0.5, 0.001, 0.001]}
     cases = [case("half", shown, whitened=np.log(one)) for shown, some in odds.items() for one in some]
     simple = decider(REGIONS.calibrators.model_copy(update={"checked": tests}))

@@ -83,7 +83,10 @@ def test_a_box_dragged_on_a_photo_is_sent_with_it(visit, server, user, photos, a
     press(page, "Done")
     page.evaluate("""() => {
         const send = XMLHttpRequest.prototype.send;
-        XMLHttpRequest.prototype.send = function (body) { window.boxes ??= body?.getAll("box"); send.call(this, body); };
+        XMLHttpRequest.prototype.send = function (body) {
+            window.boxes ??= body?.getAll("box");
+            send.call(this, body);
+        };
     }""")
     press(page, "Teach")
     expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()

@@ -28,6 +28,8 @@ def single_queries(root: Path) -> list[tuple[Path, str, Box | None]]:
         labels = _Labels.validate_json(path.read_text("utf-8-sig"))
     except (ValidationError, UnicodeDecodeError):
         raise DataError("bad_annotation", f'{path} should be JSON: {{"file": {{"object": box or null}}}}.') from None
+    if not all(np.isfinite(astuple(box)).all() for shown in labels.values() for box in shown.values() if box):
+        raise DataError("bad_annotation", f"A box in {path} is not made of finite numbers.")
     queries = [(root / "query" / file, *next(iter(shown.items()))) for file, shown in labels.items() if len(shown) == 1]
     for file, name, _ in queries:
         for needed in (file, root / "teach" / name):

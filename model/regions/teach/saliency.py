@@ -96,7 +96,7 @@ def find_object(patches: Floats, views: Sequence[View], hand: Floats, tuning: Sa
     unlikely, likely = tuning.seeds
     off_centre, edge = 1 - tuning.central_doubt * centre**0.5, _BORDER * (prior < tuning.border_seed)
     # The plain parts of a thing draw little attention, but they are as unlike the border as its striking ones.
-    plain_part = (prior > tuning.plain_prior) & (inland > tuning.inland[1])
+    plain_part = (prior > np.array([[tuning.plain_prior[view.filmed]] for view in views])) & (inland > tuning.inland[1])
     like_ground = off_centre * np.interp(inland, tuning.inland, (1, 0))
     positive: Floats = ((prior > likely) | plain_part).astype(np.float32)
     negative = (prior < unlikely) * (off_centre * (1.05 - inland) + 1 - lively) + edge + ~allowed
