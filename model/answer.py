@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from model.advice import Advice
-from model.box import Box
+from whatsit.model.advice import Advice
+from whatsit.model.box import Box
 
 Hint = Literal["move_closer", "hold_still", "show_label", "turn_it"]
 
@@ -28,6 +28,8 @@ class Answer:
     candidates: tuple[Candidate, ...] = ()
     """Best first, whether present or not."""
     advice: tuple[Advice, ...] = ()
+    present: tuple[str, ...] = ()
+    """The ids of all that are present, whether or not they are among `candidates`."""
 
     @property
     def best(self) -> Candidate | None:

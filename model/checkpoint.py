@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, m
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from model import tuning
-from model.errors import CheckpointError
-from model.tensors import Tensors
+from whatsit.model import tuning
+from whatsit.model.errors import CheckpointError
+from whatsit.model.tensors import Tensors
 
 HEADER_KEY = "whatsit"
 SHIPPED = Path(__file__).parent / "weights" / "default.safetensors"

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from model.advice import Advice
-from model.box import Box
-from model.picture import Floats
-from model.shot import Shot
+from whatsit.model.advice import Advice
+from whatsit.model.box import Box
+from whatsit.model.picture import Floats
+from whatsit.model.shot import Shot
 
 ENOUGH_SIDES = 4
 

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from model.box import WHOLE, Box
-from model.picture import Floats
-from model.pooling import Findings
-from model.similarity import unit
-from model.tensors import Tensors
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.picture import Floats
+from whatsit.model.pooling import Findings
+from whatsit.model.similarity import unit
+from whatsit.model.tensors import Tensors
 
 SAME_SCENE = 0.8
 SAME_CELL = 0.76

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from model.picture import Picture
+from whatsit.model.picture import Picture
 
 
 def paste(canvas: Picture, cut_out: Picture, x: int = 0, y: int = 0) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from model.advice import Advice
-from model.box import Box
-from model.media.recording import Recording
+from whatsit.model.advice import Advice
+from whatsit.model.box import Box
+from whatsit.model.media.recording import Recording
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from model import advice
-from model.example import Lesson
-from model.tensors import Tensors, pack, unpack
+from whatsit.model import advice
+from whatsit.model.example import Lesson
+from whatsit.model.tensors import Tensors, pack, unpack
 
 _HEAD = TypeAdapter(tuple[Lesson, bool, str])
 

@@ -7,15 +7,15 @@ from typing import Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from model.advice import Advice, TextApart
-from model.answer import Hint
-from model.box import Box
-from model.coach import Aim
-from model.example import Example
-from model.inspection import Inspection, Kinship
-from model.picture import Floats, Picture
-from model.shot import Shot
-from model.tensors import Tensors
+from whatsit.model.advice import Advice, TextApart
+from whatsit.model.answer import Hint
+from whatsit.model.box import Box
+from whatsit.model.coach import Aim
+from whatsit.model.example import Example
+from whatsit.model.inspection import Inspection, Kinship
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.shot import Shot
+from whatsit.model.tensors import Tensors
 
 
 @dataclass(frozen=True)

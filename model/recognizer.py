@@ -12,27 +12,27 @@ import numpy as np
 from platformdirs import user_cache_path
 from threadpoolctl import threadpool_limits
 
-from model import advice, corrections, tuning
-from model.answer import Answer, Candidate, Reading
-from model.box import Box
-from model.checkpoint import Checkpoint
-from model.coach import Coach
-from model.corrections import Ruling, overrule
-from model.errors import CheckpointError, NotLocated
-from model.example import Correction, Example, KnownExample, Learnt
-from model.inspection import Inspection, Kinship, choose
-from model.media import jpeg
-from model.picture import Picture
-from model.pooling import Findings, Pooling, Prototypes
-from model.regions.pipeline import RegionPipeline
-from model.runtime import Device, Observed, OnPass, open_runtime
-from model.runtime.ocr import OcrNetworks
-from model.scheduler import Scheduler
-from model.shot import Shot
-from model.tensors import pack, unpack
-from model.text.aloud import read_all
-from model.text.ocr import Ocr
-from model.whole_frame import WholeFrame
+from whatsit.model import advice, corrections, tuning
+from whatsit.model.answer import Answer, Candidate, Reading
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.coach import Coach
+from whatsit.model.corrections import Ruling, overrule
+from whatsit.model.errors import CheckpointError, NotLocated
+from whatsit.model.example import Correction, Example, KnownExample, Learnt
+from whatsit.model.inspection import Inspection, Kinship, choose
+from whatsit.model.media import jpeg
+from whatsit.model.picture import Picture
+from whatsit.model.pooling import Findings, Pooling, Prototypes
+from whatsit.model.regions.pipeline import RegionPipeline
+from whatsit.model.runtime import Device, Observed, OnPass, open_runtime
+from whatsit.model.runtime.ocr import OcrNetworks
+from whatsit.model.scheduler import Scheduler
+from whatsit.model.shot import Shot
+from whatsit.model.tensors import pack, unpack
+from whatsit.model.text.aloud import read_all
+from whatsit.model.text.ocr import Ocr
+from whatsit.model.whole_frame import WholeFrame
 
 FEATURES_VERSION = 5
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
@@ -256,7 +256,10 @@ def _answer(memory: Memory, findings: Findings | None, shot: Shot, top: int, fin
     wanted = [id_ for id_ in ranked[top:] if id_ == find]
     indices = {id_: index for index, id_ in enumerate(memory.ids)}
     chosen = ranked[: top - len(wanted)] + wanted
-    return Answer(tuple(_candidate(id_, findings, indices.get(id_)) for id_ in chosen), shot.advice)
+    present = tuple(
+        id_ for id_, is_present in zip(memory.ids, findings.present if findings else (), strict=False) if is_present
+    )
+    return Answer(tuple(_candidate(id_, findings, indices.get(id_)) for id_ in chosen), shot.advice, present)
 
 
 def _candidate(id_: str, findings: Findings | None, index: int | None) -> Candidate:

@@ -6,9 +6,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from model import advice
-from model.advice import Advice
-from model.picture import Floats, Picture, shrink
+from whatsit.model import advice
+from whatsit.model.advice import Advice
+from whatsit.model.picture import Floats, Picture, shrink
 
 SIDE = 320
 DARK = 40

@@ -4,8 +4,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from model.checkpoint import Description
-from model.picture import Floats
+from whatsit.model.checkpoint import Description
+from whatsit.model.picture import Floats
 
 Array = TypeVar("Array", bound=Any)
 

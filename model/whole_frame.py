@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from model import advice
-from model.advice import TextApart
-from model.checkpoint import Checkpoint
-from model.coach import Aim
-from model.example import Example, Lesson
-from model.inspection import Inspection, Kinship
-from model.media import jpeg
-from model.media.edges import keep_clips
-from model.picture import Floats, Picture, resize
-from model.pooling import Findings, Taught
-from model.runtime import Runtime
-from model.shot import Shot, recording_advice
-from model.similarity import cosine, logits, nearest_others, unit
-from model.tensors import Tensors
+from whatsit.model import advice
+from whatsit.model.advice import TextApart
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.coach import Aim
+from whatsit.model.example import Example, Lesson
+from whatsit.model.inspection import Inspection, Kinship
+from whatsit.model.media import jpeg
+from whatsit.model.media.edges import keep_clips
+from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.pooling import Findings, Taught
+from whatsit.model.runtime import Runtime
+from whatsit.model.shot import Shot, recording_advice
+from whatsit.model.similarity import cosine, logits, nearest_others, unit
+from whatsit.model.tensors import Tensors
 
 CONFUSABLE = NEW_SIDE = 0.9
 ADVICE_SIDE = 480

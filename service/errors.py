@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from model.errors import MediaError, WhatsitError
+from whatsit.model.errors import MediaError, WhatsitError
 
 
 class Refusal(WhatsitError):

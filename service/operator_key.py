@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from urllib.parse import urlencode
 
-from model.errors import WhatsitError
-from service.settings import Settings
-from service.store.base import Store
+from whatsit.model.errors import WhatsitError
+from whatsit.service.settings import Settings
+from whatsit.service.store.base import Store
 
 NOTE = "operator-key"
 

@@ -4,21 +4,22 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from model.media.workers import Decoders
-from model.recognizer import Recognizer
-from model.scheduler import Scheduler
-from service import metrics
-from service.library.catalogs import Catalogs
-from service.library.features import Features
-from service.library.looking import Looking
-from service.library.minds import Minds
-from service.library.pairing import Pairing
-from service.library.sweeper import Sweeper
-from service.library.teaching import Teaching
-from service.library.tokens import Tokens
-from service.settings import Settings
-from service.slots import AnonymousSockets, Slots
-from service.store.storage import Storage
+from whatsit.model.media.workers import Decoders
+from whatsit.model.recognizer import Recognizer
+from whatsit.model.scheduler import Scheduler
+from whatsit.service import metrics
+from whatsit.service.library.catalogs import Catalogs
+from whatsit.service.library.features import Features
+from whatsit.service.library.last_seen import LastSeen
+from whatsit.service.library.looking import Looking
+from whatsit.service.library.minds import Minds
+from whatsit.service.library.pairing import Pairing
+from whatsit.service.library.sweeper import Sweeper
+from whatsit.service.library.teaching import Teaching
+from whatsit.service.library.tokens import Tokens
+from whatsit.service.settings import Settings
+from whatsit.service.slots import AnonymousSockets, Slots
+from whatsit.service.store.storage import Storage
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Parts:
     pairing: Pairing
     features: Features
     minds: Minds
+    last_seen: LastSeen
     teaching: Teaching
     looking: Looking
     requests: Slots
@@ -63,6 +65,7 @@ def assembled(settings: Settings, storage: Storage, operator_key: str) -> Iterat
             Pairing(catalogs, tokens),
             features,
             minds,
+            LastSeen(catalogs),
             Teaching(catalogs, features, minds, decoders, scheduler.decoding),
             Looking(recognizer, decoders, minds),
             requests=Slots("requests", settings.max_requests, settings.max_user_requests),

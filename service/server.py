@@ -12,17 +12,17 @@ from contextlib import closing, suppress
 
 import uvicorn
 
-from model.cores import cores
-from model.errors import WhatsitError
-from model.heap import limit_heaps
-from service.api.app import create_app
-from service.api.connections import protocols
-from service.local import announced, local_url
-from service.logs import configure_logs
-from service.operator_key import operator_key, sign_in_link
-from service.parts import Parts, assembled
-from service.settings import MB, Settings
-from service.store.opening import open_storage
+from whatsit.model.cores import cores
+from whatsit.model.errors import WhatsitError
+from whatsit.model.heap import limit_heaps
+from whatsit.service.api.app import create_app
+from whatsit.service.api.connections import protocols
+from whatsit.service.local import announced, local_url
+from whatsit.service.logs import configure_logs
+from whatsit.service.operator_key import operator_key, sign_in_link
+from whatsit.service.parts import Parts, assembled
+from whatsit.service.settings import MB, Settings
+from whatsit.service.store.opening import open_storage
 
 
 def serve(settings: Settings) -> None:

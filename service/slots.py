@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
-from service import metrics
-from service.errors import TooMany, TooSlow, Unavailable
+from whatsit.service import metrics
+from whatsit.service.errors import TooMany, TooSlow, Unavailable
 
 
 class Slots:

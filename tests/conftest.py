@@ -21,13 +21,13 @@ def data():
 
 @pytest.fixture(scope="session")
 def baseline():
-    from model.recognizer import Recognizer
+    from whatsit.model.recognizer import Recognizer
 
     return Recognizer("baseline")
 
 
 @pytest.fixture(scope="session")
 def default():
-    from model.recognizer import Recognizer
+    from whatsit.model.recognizer import Recognizer
 
     return Recognizer("default")

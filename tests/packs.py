@@ -8,10 +8,10 @@ import numpy as np
 import zxingcpp
 from PIL import Image, ImageDraw, ImageFont
 
-from model.box import Box
-from model.example import Example
-from model.media.recording import Recording
-from training.head.scenes import SQUARE, lay
+from whatsit.model.box import Box
+from whatsit.model.example import Example
+from whatsit.model.media.recording import Recording
+from whatsit.training.head.scenes import SQUARE, lay
 
 FONTS = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
 SANS, SERIF = FONTS / "DejaVuSans-Bold.ttf", FONTS / "DejaVuSerif.ttf"

@@ -192,7 +192,7 @@ class Server(Process):
     def start(self, **settings: Any) -> Self:
         self.settings |= settings
         with self.log.open("ab") as log:
-            command = [sys.executable, "-m", "service", "serve"]
+            command = [sys.executable, "-m", "whatsit", "serve"]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log, cwd=self.folder)
         until(self._ready, 600)
         self.key = self.settings["api_key"] or self.run("link").stdout.strip().partition("#token=")[2]
@@ -207,7 +207,7 @@ class Server(Process):
 
     def run(self, *arguments: object, **env: str) -> subprocess.CompletedProcess[str]:
         """Another `whatsit` command, with this server's settings."""
-        command = [sys.executable, "-m", "service", *map(str, arguments)]
+        command = [sys.executable, "-m", "whatsit", *map(str, arguments)]
         return subprocess.run(command, env=self.env | env, capture_output=True, text=True, timeout=300)
 
     def post(

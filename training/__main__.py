@@ -1,5 +1,5 @@
-"""`python -m training` is `whatsit-train`, in the form that `torchrun -m training` starts."""
+"""`python -m whatsit.training` is `whatsit-train`, in the form that `torchrun -m whatsit.training` starts."""
 
-from training.cli import train
+from whatsit.training.cli import train
 
 train()

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from model.cores import cores
-from model.errors import WhatsitError
+from whatsit.model.cores import cores
+from whatsit.model.errors import WhatsitError
 
 _DATA = "a data set in ORBIT's layout, or a folder with one folder of videos or photos for each object"
 
@@ -31,7 +31,7 @@ def train(argv: Sequence[str] | None = None) -> None:
     named = {"schedule.episodes": given.episodes, "seed": given.seed}
     overrides = given.set + [f"{key}={value}" for key, value in named.items() if value is not None]
     with _reported(parser):
-        from training import run
+        from whatsit.training import run
 
         run.train(
             given.data,
@@ -63,7 +63,7 @@ def evaluate(argv: Sequence[str] | None = None) -> None:
     given = vars(parser.parse_args(argv))
     data, checkpoint, out = (given.pop(name) for name in ("data", "checkpoint", "out"))
     with _reported(parser):
-        from training.evaluation import run
+        from whatsit.training.evaluation import run
 
         results = run.evaluate(data, checkpoint, out, run.Options(**given))
     for name, interval in results["intervals"].items():
@@ -98,7 +98,7 @@ def build_set(argv: Sequence[str] | None = None) -> None:
     given = vars(parser.parse_args(argv))
     sources, out = given.pop("sources"), given.pop("out")
     with _reported(parser):
-        from training.generate import build
+        from whatsit.training.generate import build
 
         counts = Counter(entry.split for entry in build.build_set(sources, out, build.Shape(**given)))
     print(f"Wrote {out}. Objects: " + ", ".join(f"{count} {split}" for split, count in counts.items()) + ".")
@@ -122,5 +122,7 @@ def _reported(parser: argparse.ArgumentParser) -> Iterator[None]:
         yield
     except (WhatsitError, OSError) as error:
         sys.exit(f"{parser.prog}: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"{parser.prog}: {error.name} is missing. In the repository, run: pip install '.[train]'")
     except KeyboardInterrupt:
         parser.exit(130, f"{parser.prog}: interrupted.\n")

@@ -1,6 +1,6 @@
 """What can be wrong with a training run or an evaluation before it starts."""
 
-from model.errors import WhatsitError
+from whatsit.model.errors import WhatsitError
 
 
 class DataError(WhatsitError):

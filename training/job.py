@@ -8,8 +8,8 @@ from typing import Any, Generic, TypeVar
 
 from torch import Tensor, nn
 
-from model.checkpoint import Checkpoint
-from training.machine import Machine
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.training.machine import Machine
 
 E = TypeVar("E")
 

@@ -15,14 +15,14 @@ import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from model.checkpoint import Checkpoint
-from model.prefetch import prefetch
-from training.errors import RecipeError
-from training.job import E, Job
-from training.machine import Machine
-from training.recipe import Recipe
-from training.seeds import derive
-from training.state import RunFolder, State, differences
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.prefetch import prefetch
+from whatsit.training.errors import RecipeError
+from whatsit.training.job import E, Job
+from whatsit.training.machine import Machine
+from whatsit.training.recipe import Recipe
+from whatsit.training.seeds import derive
+from whatsit.training.state import RunFolder, State, differences
 
 
 @dataclass

@@ -11,7 +11,7 @@ import torch
 import torch.distributed as distributed
 from torch import Tensor
 
-from training.errors import RecipeError
+from whatsit.training.errors import RecipeError
 
 T = TypeVar("T")
 Device = Literal["auto", "cpu", "cuda"]

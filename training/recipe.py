@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from training.errors import RecipeError
+from whatsit.training.errors import RecipeError
 
 SHIPPED = Path(__file__).parent / "recipes"
 Table = dict[str, Any]

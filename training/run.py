@@ -9,14 +9,14 @@ import cv2
 import torch
 from filelock import FileLock, Timeout
 
-from training.errors import RecipeError
-from training.job import Workplace
-from training.loop import Loop
-from training.machine import Device, start
-from training.recipe import read_table, validate
-from training.state import RunFolder
+from whatsit.training.errors import RecipeError
+from whatsit.training.job import Workplace
+from whatsit.training.loop import Loop
+from whatsit.training.machine import Device, start
+from whatsit.training.recipe import read_table, validate
+from whatsit.training.state import RunFolder
 
-TRAINERS = {"clips": "training.clips.trainer", "head": "training.head.trainer"}
+TRAINERS = {"clips": "whatsit.training.clips.trainer", "head": "whatsit.training.head.trainer"}
 """A recipe's `trainer` names a module with `Settings` (a `Recipe`) and `prepare(settings, workplace) -> Job`."""
 
 

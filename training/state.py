@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from training.errors import RecipeError
+from whatsit.training.errors import RecipeError
 
 FORMAT = 1
 State = dict[str, Any]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from model.media import jpeg
-from model.picture import Picture
+from whatsit.model.media import jpeg
+from whatsit.model.picture import Picture
 
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

@@ -10,16 +10,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from model.example import Example
-from model.media import jpeg
-from model.media.reading import read_photo, read_recording
-from model.recognizer import Recognizer
-from model.regions.crops import crop, framing
-from model.regions.pipeline import RegionPipeline
-from model.regions.prototypes import RegionPrototypes
-from model.regions.search import Heat
-from model.regions.teach.saliency import View
-from model.regions.teach.segment import segment
+from whatsit.model.example import Example
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_photo, read_recording
+from whatsit.model.recognizer import Recognizer
+from whatsit.model.regions.crops import crop, framing
+from whatsit.model.regions.pipeline import RegionPipeline
+from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.regions.search import Heat
+from whatsit.model.regions.teach.saliency import View
+from whatsit.model.regions.teach.segment import segment
 
 
 def main(data: Path, out: Path) -> None:

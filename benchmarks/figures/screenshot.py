@@ -24,8 +24,8 @@ from playwright.sync_api import Browser
 
 from benchmarks.data import DATA
 from benchmarks.figures.chromium import chromium
-from model.media.reading import read_frames
-from service.client import Client
+from whatsit.model.media.reading import read_frames
+from whatsit.service.client import Client
 
 ROOT = Path(__file__).resolve().parents[2]
 NAMES = {"box": "biscuit box", "cup": "travel mug"}
@@ -75,7 +75,7 @@ def serving(key: str) -> Iterator[str]:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "service", "serve", "--port", str(port), "--data-dir", folder]
+        command = [sys.executable, "-m", "whatsit", "serve", "--port", str(port), "--data-dir", folder]
         env = {**os.environ, "WHATSIT_API_KEY": key, "WHATSIT_REDIS_URL": "", "WHATSIT_LOG_LEVEL": "warning"}
         env["XDG_STATE_HOME"] = folder  # So that the user's own commands don't find this server.
         with subprocess.Popen(command, env=env) as server, Client(url, key) as client:

@@ -16,16 +16,16 @@ from typing import Any
 
 import numpy as np
 
-from model.checkpoint import Checkpoint
-from model.cores import cores
-from model.media.reading import read_photo
-from model.regions.decide import Decider
-from model.regions.pipeline import RegionPipeline
-from training.calibration.fitting import ALIKE, fit
-from training.calibration.flats import make_flats
-from training.calibration.labelled import LabelledSet
-from training.calibration.passes import remembering
-from training.calibration.trials import Case, photo_trials
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.cores import cores
+from whatsit.model.media.reading import read_photo
+from whatsit.model.regions.decide import Decider
+from whatsit.model.regions.pipeline import RegionPipeline
+from whatsit.training.calibration.fitting import ALIKE, fit
+from whatsit.training.calibration.flats import make_flats
+from whatsit.training.calibration.labelled import LabelledSet
+from whatsit.training.calibration.passes import remembering
+from whatsit.training.calibration.trials import Case, photo_trials
 
 FALSE_ALARMS = 0.05
 EVIDENCE = {

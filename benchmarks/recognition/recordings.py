@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from model.box import WHOLE, Box
-from model.media.reading import read_frames, read_photo, read_recording
-from model.media.recording import Recording
-from model.picture import Picture, resize
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.media.reading import read_frames, read_photo, read_recording
+from whatsit.model.media.recording import Recording
+from whatsit.model.picture import Picture, resize
 
 Named = tuple[str, Recording]
 CORNERS = [Box(x, y, 0.3, 0.3) for x in (0, 0.7) for y in (0, 0.7)]

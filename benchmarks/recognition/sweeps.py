@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from model.answer import Answer
-from model.cores import cores
-from model.recognizer import Recognizer
-from training.calibration.labelled import LabelledSet
-from training.calibration.sweeps import Sweep, sweeps
+from whatsit.model.answer import Answer
+from whatsit.model.cores import cores
+from whatsit.model.recognizer import Recognizer
+from whatsit.training.calibration.labelled import LabelledSet
+from whatsit.training.calibration.sweeps import Sweep, sweeps
 
 
 def measure(runs: Sequence[tuple[Sweep, Sequence[Answer]]]) -> dict[str, float]:

@@ -9,13 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.recognition import recordings
-from model.cores import cores
-from model.errors import NotLocated
-from model.example import Correction, Example
-from model.media.reading import read_photo
-from model.media.recording import Recording
-from model.recognizer import Recognizer
-from training.calibration.labelled import LabelledSet
+from whatsit.model.cores import cores
+from whatsit.model.errors import NotLocated
+from whatsit.model.example import Correction, Example
+from whatsit.model.media.reading import read_photo
+from whatsit.model.media.recording import Recording
+from whatsit.model.recognizer import Recognizer
+from whatsit.training.calibration.labelled import LabelledSet
 
 
 def corrected_misses(recognizer: Recognizer, labelled: LabelledSet, pool: ThreadPoolExecutor) -> Counter[str]:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from service.library.catalog import Catalog, Taught, features_field, frames_field, new_id
-from service.library.catalogs import Change, read_catalog, write_catalog
-from service.settings import Settings
-from service.store.opening import open_storage
-from service.store.storage import Storage
 from tests.servers import Server
+from whatsit.service.library.catalog import Catalog, Taught, features_field, frames_field, new_id
+from whatsit.service.library.catalogs import Change, read_catalog, write_catalog
+from whatsit.service.settings import Settings
+from whatsit.service.store.opening import open_storage
+from whatsit.service.store.storage import Storage
 
 
 def storage_of(server: Server) -> "closing[Storage]":

@@ -14,8 +14,8 @@ from benchmarks.data import DATA
 from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.rows import ROWS, Peers
 from benchmarks.speed.subject import Subject
-from model.cores import cores
 from tests.servers import Server
+from whatsit.model.cores import cores
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ from av.container import OutputContainer
 from av.video.stream import VideoStream
 from platformdirs import user_cache_path
 
-from model.media import jpeg
-from model.media.reading import read_photo
-from model.picture import Picture, resize
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_photo
+from whatsit.model.picture import Picture, resize
 
 RATE = 30
 STREAM_FRAMES = 240

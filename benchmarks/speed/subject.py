@@ -18,11 +18,11 @@ import uvloop
 from benchmarks.serving.crowd import storage_of
 from benchmarks.speed.inputs import RATE, Inputs
 from benchmarks.speed.streams import Paced, in_turn, paced
-from model.cores import cores
-from service.library.catalog import CATALOG
-from service.library.catalogs import read_catalog
-from service.store.base import VERSION
 from tests.servers import Server
+from whatsit.model.cores import cores
+from whatsit.service.library.catalog import CATALOG
+from whatsit.service.library.catalogs import read_catalog
+from whatsit.service.store.base import VERSION
 
 
 class Subject:
@@ -137,7 +137,7 @@ class Subject:
     def _fields(self, user: str) -> list[tuple[str, bytes]]:
         with storage_of(self._server) as store:
             names = [*read_catalog(store, user).fields(), CATALOG, VERSION]
-            return [(name, value or b"") for name, value in zip(names, store.read(user, names), strict=True)]
+            return [(name, value) for name, value in zip(names, store.read(user, names), strict=True) if value]
 
     @contextmanager
     def _resident(self) -> Iterator[list[int]]:

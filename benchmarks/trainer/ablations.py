@@ -16,16 +16,16 @@ from statistics import fmean
 
 import torch
 
-from model.checkpoint import Checkpoint
-from training.clips.network import Network
-from training.clips.settings import Settings
-from training.evaluation.metrics import estimate
-from training.evaluation.report import Json
-from training.evaluation.run import Options, evaluate
-from training.generate.build import Shape, build_set
-from training.machine import Machine
-from training.recipe import read_table, validate
-from training.run import train
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.training.clips.network import Network
+from whatsit.training.clips.settings import Settings
+from whatsit.training.evaluation.metrics import estimate
+from whatsit.training.evaluation.report import Json
+from whatsit.training.evaluation.run import Options, evaluate
+from whatsit.training.generate.build import Shape, build_set
+from whatsit.training.machine import Machine
+from whatsit.training.recipe import read_table, validate
+from whatsit.training.run import train
 
 SHAPE = Shape(size=96, frames=110, clean_videos=3, clutter_videos=4, test_share=0.27)
 SMALL = [

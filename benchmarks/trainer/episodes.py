@@ -19,13 +19,13 @@ from unittest.mock import patch
 
 import cv2
 
-from model.cores import cores
-from model.prefetch import prefetch
-from training.clips.settings import Settings
-from training.clips.trainer import prepare
-from training.job import Workplace
-from training.machine import start
-from training.recipe import read_table, validate
+from whatsit.model.cores import cores
+from whatsit.model.prefetch import prefetch
+from whatsit.training.clips.settings import Settings
+from whatsit.training.clips.trainer import prepare
+from whatsit.training.job import Workplace
+from whatsit.training.machine import start
+from whatsit.training.recipe import read_table, validate
 
 WAYS = {"eager": ["schedule.precision=fp32"], "whatsit": []}
 
@@ -39,8 +39,10 @@ def measure(given: argparse.Namespace, way: str) -> tuple[float, float]:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(redirect_stdout(sys.stderr))
         if way == "eager":
-            stack.enter_context(patch("training.clips.network.fold_norms"))
-            stack.enter_context(patch("training.clips.network.Network._padded", lambda _, b: b.frames.contiguous()))
+            stack.enter_context(patch("whatsit.training.clips.network.fold_norms"))
+            stack.enter_context(
+                patch("whatsit.training.clips.network.Network._padded", lambda _, b: b.frames.contiguous())
+            )
         job = prepare(settings, Workplace(given.root, scratch, machine, check=False))
         for parameter in job.learner.parameters() if way == "eager" else ():
             parameter.data = parameter.data.contiguous()

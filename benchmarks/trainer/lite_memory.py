@@ -12,14 +12,14 @@ import sys
 
 import numpy as np
 
-from training.clips.episodes import Episode
-from training.clips.learner import ClipLearner
-from training.clips.network import Network
-from training.clips.settings import Settings
-from training.data.loading import Clips
-from training.data.transforms import build_transform
-from training.machine import start
-from training.recipe import read_table, validate
+from whatsit.training.clips.episodes import Episode
+from whatsit.training.clips.learner import ClipLearner
+from whatsit.training.clips.network import Network
+from whatsit.training.clips.settings import Settings
+from whatsit.training.data.loading import Clips
+from whatsit.training.data.transforms import build_transform
+from whatsit.training.machine import start
+from whatsit.training.recipe import read_table, validate
 
 GRADIENT_CLIPS = 8
 MOST_PLAIN = 64

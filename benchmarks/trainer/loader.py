@@ -18,14 +18,14 @@ from PIL import Image
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision.transforms import functional
 
-from model.cores import cores
-from model.networks.encoder import Normalise
-from model.prefetch import prefetch
-from training.clips.episodes import ClipEpisodes
-from training.clips.settings import Settings
-from training.data.layout import DataSet
-from training.data.loading import Clip, load_clips
-from training.recipe import read_table, validate
+from whatsit.model.cores import cores
+from whatsit.model.networks.encoder import Normalise
+from whatsit.model.prefetch import prefetch
+from whatsit.training.clips.episodes import ClipEpisodes
+from whatsit.training.clips.settings import Settings
+from whatsit.training.data.layout import DataSet
+from whatsit.training.data.loading import Clip, load_clips
+from whatsit.training.recipe import read_table, validate
 
 Plans = Sequence[Sequence[Clip]]
 SIZE, LENGTH, BATCH = 224, 8, 64

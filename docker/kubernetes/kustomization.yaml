@@ -10,7 +10,7 @@ resources:
 images:
   - name: whatsit
     newName: registry.example.org/whatsit
-    newTag: 0.2.0-1 # A new tag for each image, or the pods keep the old one.
+    newTag: build-1 # A new tag for each image, or the pods keep the old one.
 configMapGenerator:
   - name: whatsit
     literals: # Any WHATSIT_ setting.

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Protocol
 
-from model.media.edges import SIDE, is_blank, sharpness
-from model.media.sampler import Sampler, start_at_key_frames, uniform_clips
-from model.picture import Picture, resize
+from whatsit.model.media.edges import SIDE, is_blank, sharpness
+from whatsit.model.media.sampler import Sampler, start_at_key_frames, uniform_clips
+from whatsit.model.picture import Picture, resize
 
 VIEWS = 6
 VIEW_SIDE = 1920

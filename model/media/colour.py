@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
 
-from model.picture import Floats, Picture
+from whatsit.model.picture import Floats, Picture
 
 PQ, HLG = 16, 18
 BT2020, DISPLAY_P3 = 9, 12

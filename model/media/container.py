@@ -14,9 +14,9 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.stream import VideoStream
 
-from model.errors import MediaError
-from model.media import limits
-from model.media.refusals import damaged, sound_only, unsupported
+from whatsit.model.errors import MediaError
+from whatsit.model.media import limits
+from whatsit.model.media.refusals import damaged, sound_only, unsupported
 
 # What cameras, browsers and editors write. Playlists and the like, which open other files and URLs, are left out.
 CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,dv,mxf,ivf,h264,hevc"

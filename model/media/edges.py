@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from model.picture import Picture, resize
+from whatsit.model.picture import Picture, resize
 
 SIDE = 224
 FEW_EDGES = 32

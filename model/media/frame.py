@@ -10,8 +10,8 @@ from av.video.stream import VideoStream
 from numpy.typing import NDArray
 from PIL import Image
 
-from model.media import colour
-from model.picture import Picture
+from whatsit.model.media import colour
+from whatsit.model.picture import Picture
 
 WIDEST_PIXEL = 4  # Anamorphic lenses reach 2. More is a broken header.
 MATRICES = (0, 1, 4, 5, 6, 7, 9)  # Those of ITU-T H.273 that FFmpeg's scaler takes. Players treat the rest as unstated.

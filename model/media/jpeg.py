@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image, JpegImagePlugin
 
-from model.media.loading import END_OF_IMAGE, START_OF_SCAN
-from model.media.photo import PARSE_ERRORS
-from model.picture import Picture, shrink
+from whatsit.model.media.loading import END_OF_IMAGE, START_OF_SCAN
+from whatsit.model.media.photo import PARSE_ERRORS
+from whatsit.model.picture import Picture, shrink
 
 QUALITIES = (88, 80, 70, 60, 45, 30, 15, 5)
 HEADER_BYTES, PROFILE_BYTES = 1 << 18, 1 << 13

@@ -1,6 +1,6 @@
 """What the decoders refuse, set well above what phones and cameras write."""
 
-from model.errors import TooLarge
+from whatsit.model.errors import TooLarge
 
 JPEG_PIXELS = 210_000_000  # The largest phone sensors have 200 megapixels, and a JPEG decodes at an eighth of its size.
 PHOTO_PIXELS = 110_000_000  # Other formats decode at full size.

@@ -7,9 +7,9 @@ from typing import IO
 
 from PIL import ExifTags, Image
 
-from model.errors import MediaError, TooLarge
-from model.media import limits
-from model.media.refusals import damaged
+from whatsit.model.errors import MediaError, TooLarge
+from whatsit.model.media import limits
+from whatsit.model.media.refusals import damaged
 
 MOST_SCANS = 500  # Encoders write about ten. Each costs a pass over the whole picture, however few bytes it has.
 START_OF_SCAN, END_OF_IMAGE = b"\xff\xda", b"\xff\xd9"

@@ -9,11 +9,11 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from model.errors import TooLarge
-from model.media import colour, limits
-from model.media.loading import check_heif, check_tiff, colour_tags, load_jpeg
-from model.media.refusals import damaged, unsupported
-from model.picture import Picture
+from whatsit.model.errors import TooLarge
+from whatsit.model.media import colour, limits
+from whatsit.model.media.loading import check_heif, check_tiff, colour_tags, load_jpeg
+from whatsit.model.media.refusals import damaged, unsupported
+from whatsit.model.picture import Picture
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")  # Pillow's JPEG reader also opens MPO.
 JPEGS = ("JPEG", "MPO")

@@ -6,16 +6,16 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from model.media import limits
-from model.media.choice import VIEW_SIDE, Chosen, Plan, choose_photo, fitted
-from model.media.edges import is_blank
-from model.media.photo import decode_photo, is_photo
-from model.media.recording import Recording
-from model.media.refusals import blank, damaged
-from model.picture import Picture
+from whatsit.model.media import limits
+from whatsit.model.media.choice import VIEW_SIDE, Chosen, Plan, choose_photo, fitted
+from whatsit.model.media.edges import is_blank
+from whatsit.model.media.photo import decode_photo, is_photo
+from whatsit.model.media.recording import Recording
+from whatsit.model.media.refusals import blank, damaged
+from whatsit.model.picture import Picture
 
 if TYPE_CHECKING:
-    from model.media.video import Video
+    from whatsit.model.media.video import Video
 
 SEED = 0  # Fixed, so that the same file always teaches the same thing.
 
@@ -56,7 +56,7 @@ def read_frames(path: Path, longest_side: int) -> Iterator[Picture]:
 
 def _video(path: Path) -> "Video":
     """FFmpeg is loaded only here: a process that reads no video is spared its 17 MB and its start."""
-    from model.media.video import Video
+    from whatsit.model.media.video import Video
 
     return Video(path)
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from itertools import accumulate, chain, islice, pairwise
 from typing import Self
 
-from model.errors import MediaError
-from model.media import jpeg
-from model.media.choice import VIEW_SIDE, VIEWS, Chosen, Plan, Still, choose_photo
-from model.media.edges import SIDE
-from model.media.limits import RECORDING_BYTES
-from model.media.refusals import blank
-from model.media.sampler import CLIP_LENGTH, MOST_CLIPS, Sampler, uniform_clips
-from model.picture import Picture
+from whatsit.model.errors import MediaError
+from whatsit.model.media import jpeg
+from whatsit.model.media.choice import VIEW_SIDE, VIEWS, Chosen, Plan, Still, choose_photo
+from whatsit.model.media.edges import SIDE
+from whatsit.model.media.limits import RECORDING_BYTES
+from whatsit.model.media.refusals import blank
+from whatsit.model.media.sampler import CLIP_LENGTH, MOST_CLIPS, Sampler, uniform_clips
+from whatsit.model.picture import Picture
 
 MAGIC = b"WREC"
 VERSION = 2

@@ -1,6 +1,6 @@
 """Why a file can't be used, in words for the person who sent it."""
 
-from model.errors import MediaError
+from whatsit.model.errors import MediaError
 
 
 def unsupported() -> MediaError:

@@ -14,10 +14,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from model.errors import MediaError, TooLarge
-from model.media import messages
-from model.media.recording import Recording
-from model.picture import Picture
+from whatsit.model.errors import MediaError, TooLarge
+from whatsit.model.media import messages
+from whatsit.model.media.recording import Recording
+from whatsit.model.picture import Picture
 
 T = TypeVar("T")
 Parse = Callable[[Any, list[bytes]], T]
@@ -119,13 +119,13 @@ def _picture(widths: Any, parts: list[bytes]) -> Picture:
 
 
 class _Worker:
-    """One process running `model.media.worker`. It exits when its pipe closes, so it never outlives its parent."""
+    """One process running `worker.py`. It exits when its pipe closes, so it never outlives its parent."""
 
     def __init__(self) -> None:
         environment = {name: value for name, value in os.environ.items() if not name.startswith(SECRETS)}
         environment |= {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "model.media.worker"],
+            [sys.executable, "-P", "-m", "whatsit.model.media.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment,

@@ -6,13 +6,13 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
-from model.errors import CheckpointError
-from model.networks.cells import Cells, Projection, Taps
-from model.networks.encoder import Encoder
-from model.networks.feat import Feat
-from model.networks.segmenter import Segmenter
-from model.networks.verifier import Verifier
+from whatsit.model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
+from whatsit.model.errors import CheckpointError
+from whatsit.model.networks.cells import Cells, Projection, Taps
+from whatsit.model.networks.encoder import Encoder
+from whatsit.model.networks.feat import Feat
+from whatsit.model.networks.segmenter import Segmenter
+from whatsit.model.networks.verifier import Verifier
 
 
 def tensors_of(**networks: nn.Module) -> dict[str, NDArray[Any]]:

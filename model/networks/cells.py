@@ -5,7 +5,7 @@ from timm.layers.conv2d_same import Conv2dSame
 from torch import Tensor, nn
 from torch.nn import functional
 
-from model.networks.encoder import Normalise, create_backbone
+from whatsit.model.networks.encoder import Normalise, create_backbone
 
 FINE_WIDTHS = (240, 240, 112)
 COARSE_WIDTHS = (672, 1280)

@@ -1,7 +1,5 @@
 """The backbone, and the paper's one feature for a whole frame."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import timm
@@ -9,28 +7,18 @@ import torch
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 
-from model.checkpoint import Description
-from model.errors import CheckpointError
+from whatsit.model.checkpoint import Description
+from whatsit.model.errors import CheckpointError
+from whatsit.model.hub import TIMM_REVISIONS, downloading, timm_file
 
 
 def create_backbone(name: str, pretrained: bool = True, **options: Any) -> Any:
     if not timm.is_model(name):
         raise CheckpointError("bad_checkpoint", f"timm has no backbone named {name}.")
+    if pretrained and name in TIMM_REVISIONS:
+        options["pretrained_cfg_overlay"] = {"file": timm_file(name)}
     with downloading(f"timm/{name}"):
         return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
-
-
-@contextmanager
-def downloading(repository: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # The hub's client raises its own errors, its transport's and the disk's.
-        raise CheckpointError(
-            "weights_unavailable",
-            f"Can't download the weights of {repository} from huggingface.co: {error}\n"
-            "The first start needs the network. Check the connection or HTTPS_PROXY, or set HF_HOME to a copy of "
-            "another machine's Hugging Face cache.",
-        ) from error
 
 
 class Normalise(nn.Module):

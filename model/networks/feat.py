@@ -15,13 +15,12 @@ class Feat(nn.Module):
         self.attention_dropout = nn.Dropout(attention_dropout)
         self.output_dropout = nn.Dropout(output_dropout)
         self.norm = nn.LayerNorm(width)
-        self.temperature = width**0.5
         for layer in (self.query, self.key, self.value, self.output):
             nn.init.xavier_normal_(layer.weight)
 
     def forward(self, prototypes: Tensor) -> Tensor:
         """(objects, width) -> (objects, width)."""
-        affinity = self.query(prototypes) @ self.key(prototypes).transpose(-1, -2) / self.temperature
+        affinity = self.query(prototypes) @ self.key(prototypes).transpose(-1, -2) / prototypes.shape[-1] ** 0.5
         context = self.attention_dropout(affinity.softmax(-1)) @ self.value(prototypes)
         adapted: Tensor = self.norm(prototypes + self.output_dropout(self.output(context)))
         return adapted

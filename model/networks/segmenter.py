@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from model.networks.encoder import Normalise, create_backbone
+from whatsit.model.networks.encoder import Normalise, create_backbone
 
 
 class Segmenter(nn.Module):

@@ -6,9 +6,9 @@ from typing import cast
 import cv2
 import numpy as np
 
-from model.box import Box
-from model.checkpoint import CROP_SIDE
-from model.picture import Floats, Picture, resize
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import CROP_SIDE
+from whatsit.model.picture import Floats, Picture, resize
 
 STRIDE = 16
 CROP_CELLS = CROP_SIDE // STRIDE

@@ -7,15 +7,15 @@ from typing import Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from model.answer import Hint
-from model.box import Box
-from model.checkpoint import Regions
-from model.errors import CheckpointError
-from model.picture import Floats
-from model.regions.track import Track, on_one_thing
-from model.regions.verify.check import Check
-from model.regions.verify.evidence import COLUMN, FROM_LOOK, KINDS, Evidence
-from model.tuning import Decision, Weights
+from whatsit.model.answer import Hint
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import Regions
+from whatsit.model.errors import CheckpointError
+from whatsit.model.picture import Floats
+from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.verify.check import Check
+from whatsit.model.regions.verify.evidence import COLUMN, FROM_LOOK, KINDS, Evidence
+from whatsit.model.tuning import Decision, Weights
 
 PRESENT = 0.5
 UNREAD = 0.49

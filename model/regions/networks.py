@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
-from model.errors import CheckpointError
-from model.picture import Floats, Picture
-from model.runtime import Network, Runtime, Shape
-from model.text.ocr import Ocr
+from whatsit.model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
+from whatsit.model.errors import CheckpointError
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.runtime import Network, Runtime, Shape
+from whatsit.model.text.ocr import Ocr
 
 
 @dataclass(frozen=True)

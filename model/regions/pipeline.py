@@ -7,33 +7,34 @@ from itertools import chain
 
 import numpy as np
 
-from model import advice, heap
-from model.box import Box
-from model.checkpoint import CROP_SIDE, Checkpoint
-from model.coach import Aim
-from model.cores import Spread
-from model.example import Example
-from model.inspection import Inspection, Kinship
-from model.picture import Floats, Picture
-from model.pooling import Findings, Taught
-from model.regions import track
-from model.regions.crops import fit
-from model.regions.decide import PRESENT, Claims, Decider, hint
-from model.regions.networks import Networks
-from model.regions.prototypes import RegionPrototypes
-from model.regions.search import Heat, propose
-from model.regions.teach.features import teach
-from model.regions.teach.inspect import aim, inspect, kinship
-from model.regions.track import Track
-from model.regions.verify import schedule
-from model.regions.verify.check import Check, check
-from model.regions.verify.look import Look, look_at
-from model.runtime import Runtime
-from model.scheduler import Scheduler
-from model.shot import Shot
-from model.tensors import Tensors
-from model.text.ocr import Ocr
-from model.tuning import Budget, Scale
+from whatsit.model import advice, heap
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import CROP_SIDE, Checkpoint
+from whatsit.model.coach import Aim
+from whatsit.model.cores import Spread
+from whatsit.model.example import Example
+from whatsit.model.inspection import Inspection, Kinship
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.pooling import Findings, Taught
+from whatsit.model.regions import track
+from whatsit.model.regions.crops import fit
+from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.regions.search import Heat, propose
+from whatsit.model.regions.teach.features import teach
+from whatsit.model.regions.teach.inspect import aim, inspect, kinship
+from whatsit.model.regions.track import Track
+from whatsit.model.regions.verify import schedule
+from whatsit.model.regions.verify.check import Check, check
+from whatsit.model.regions.verify.look import Look, look_at
+from whatsit.model.runtime import Runtime
+from whatsit.model.scheduler import Scheduler
+from whatsit.model.shot import Shot
+from whatsit.model.stillness import Stillness
+from whatsit.model.tensors import Tensors
+from whatsit.model.text.ocr import Ocr
+from whatsit.model.tuning import Budget, Scale
 
 CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
 """The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
@@ -53,7 +54,8 @@ class Scene:
     """Of the last search, at its first scale."""
     grey: Picture = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
     blurred: bool = False
-    stillness: track.Stillness = field(default_factory=track.Stillness)
+    stillness: Stillness | None = None
+    """A stream's."""
     findings: Findings | None = None
 
     def __del__(self) -> None:
@@ -111,8 +113,9 @@ class RegionPipeline:
             shot.features = self._cells(shot.picture, self.tuning.stream.scales)
 
     def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
-        scene = before or Scene(self.tuning.stream)
-        settled = scene.stillness.see(shot.grey, find, self.tuning.tracking)
+        tracking = self.tuning.tracking
+        scene = before or Scene(self.tuning.stream, stillness=Stillness(tracking.settled, tracking.still_level))
+        settled = scene.stillness and scene.stillness.see(shot.grey, find)
         if settled and not scene.checking and not schedule.any_to_read(scene.tracks, self.tuning):
             return scene
         return self._advance(scene, shot, prototypes, find, map, self._stream_checks)
@@ -155,7 +158,7 @@ class RegionPipeline:
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
         tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
 
-        if searched := max(scene.stillness.frame, 0) % budget.search_every == 0:
+        if searched := not scene.stillness or scene.stillness.frame % budget.search_every == 0:
             maps = shot.features or self._cells(shot.picture, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]

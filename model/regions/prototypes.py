@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from model.advice import TextApart
-from model.checkpoint import Regions
-from model.picture import Floats
-from model.regions.networks import Networks
-from model.regions.verify.keypoints import Print
-from model.similarity import nearest_others, unit
-from model.tensors import Tensors
-from model.text.labels import Labels
+from whatsit.model.advice import TextApart
+from whatsit.model.checkpoint import Regions
+from whatsit.model.picture import Floats
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.verify.keypoints import Print
+from whatsit.model.similarity import nearest_others, unit
+from whatsit.model.tensors import Tensors
+from whatsit.model.text.labels import Labels
 
 
 @dataclass(frozen=True)

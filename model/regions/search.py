@@ -8,9 +8,9 @@ from typing import Self, cast
 import cv2
 import numpy as np
 
-from model.box import Box
-from model.picture import Floats
-from model.tuning import Scale, Search
+from whatsit.model.box import Box
+from whatsit.model.picture import Floats
+from whatsit.model.tuning import Scale, Search
 
 FINENESS = 4
 """A box's edges lie on a grid this many times finer than the cells."""

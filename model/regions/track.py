@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from model.box import Box
-from model.picture import Floats, Picture, shrink
-from model.regions.search import Proposal
-from model.regions.verify.check import Check
-from model.regions.verify.evidence import COLUMN, Evidence
-from model.regions.verify.look import Look
-from model.tuning import Tracking
+from whatsit.model.box import Box
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.regions.search import Proposal
+from whatsit.model.regions.verify.check import Check
+from whatsit.model.regions.verify.evidence import COLUMN, Evidence
+from whatsit.model.regions.verify.look import Look
+from whatsit.model.tuning import Tracking
 
 LET_GO = 7
 """Frames after its last look at which a track is dropped, so that a thing that has left is let go within 8."""
-STILL_SIDE = 160
 _GRID = (np.indices((4, 4)).reshape(2, -1).T + 1) / 5
 """The points of a box that are followed."""
 _PAIRS = [np.triu_indices(count, 1) for count in range(len(_GRID) + 1)]
@@ -65,25 +64,6 @@ class Track:
         self.look, self.merit, self.seen, self.misses = look, look.cosine, now, 0
         best = sorted(self.looks, key=lambda entry: -_merit(entry[1]))[: tuning.kept_looks - 1]
         self.looks = [*best, (now, look.evidence)]
-
-
-class Stillness:
-    """Whether a stream has shown the same for so long that its frames have nothing left to tell."""
-
-    def __init__(self) -> None:
-        self.frame = -1
-        self._changed = 0
-        self._picture: Picture = np.zeros((0, 0), np.uint8)
-        self._find: int | None = None
-
-    def see(self, grey: Picture, find: int | None, tuning: Tracking) -> bool:
-        """A frame is compared with the last that changed, so a slow drift adds up."""
-        self.frame += 1
-        small = shrink(grey, STILL_SIDE)
-        comparable = small.shape == self._picture.shape and find == self._find
-        if not comparable or cv2.norm(small, self._picture, cv2.NORM_INF) > tuning.still_level:
-            self._changed, self._picture, self._find = self.frame, small, find
-        return self.frame - self._changed >= tuning.settled
 
 
 def _merit(evidence: Evidence) -> float:

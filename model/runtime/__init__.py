@@ -5,14 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from numpy.typing import NDArray
 
-from model.checkpoint import Checkpoint
-from model.errors import CheckpointError
-from model.picture import Floats
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.errors import CheckpointError
+from whatsit.model.picture import Floats
 
 # OpenVINO reports usage as it is imported, and the hub's client with each download.
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
@@ -59,6 +60,8 @@ def has_cuda() -> bool:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         return False
+    if not find_spec("timm"):  # The small install.
+        return False
     import torch
 
     return torch.cuda.is_available()
@@ -66,11 +69,12 @@ def has_cuda() -> bool:
 
 def open_runtime(checkpoint: Checkpoint, device: Device, folder: Path) -> Runtime:
     if device != "cpu" and has_cuda():
-        from model.runtime.batched import BatchedRuntime
+        from whatsit.model.runtime.batched import BatchedRuntime
 
         return BatchedRuntime(checkpoint, "cuda")
     if device == "cuda":
-        raise CheckpointError("no_gpu", "The device is set to cuda, but torch finds no CUDA GPU. Use auto or cpu.")
-    from model.runtime.compiled import CompiledRuntime
+        message = "The device is set to cuda, which needs an NVIDIA GPU and whatsit[gpu]. Install that, or use cpu."
+        raise CheckpointError("no_gpu", message)
+    from whatsit.model.runtime.compiled import CompiledRuntime
 
     return CompiledRuntime(checkpoint, folder)

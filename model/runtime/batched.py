@@ -12,11 +12,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from model.checkpoint import Checkpoint
-from model.networks.build import build_networks
-from model.networks.encoder import Normalise
-from model.picture import Floats
-from model.runtime import Network, Shape
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.networks.build import build_networks
+from whatsit.model.networks.encoder import Normalise
+from whatsit.model.picture import Floats
+from whatsit.model.runtime import Network, Shape
 
 Job = tuple[str, NDArray[Any], Future[Floats]]
 

@@ -14,12 +14,12 @@ import openvino as ov
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from model.checkpoint import Checkpoint
-from model.cores import cores
-from model.errors import CheckpointError
-from model.picture import Floats
-from model.runtime import Network, Shape
-from model.runtime.rewrites import silu_as_polynomial
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.cores import cores
+from whatsit.model.errors import CheckpointError
+from whatsit.model.picture import Floats
+from whatsit.model.runtime import Network, Shape
+from whatsit.model.runtime.rewrites import silu_as_polynomial
 
 OWN_SETTINGS: dict[str, dict[str, Any]] = {
     # Run again on another number of objects, OpenVINO 2026.5's fused attention gives wrong numbers from 16 up.
@@ -106,7 +106,7 @@ class Copies:
 
 
 def export_once(checkpoint: Checkpoint, folder: Path) -> None:
-    """In another process, so that this one never pays for torch. Its progress bars go to our standard error."""
+    """In another process, so that this one never holds the unconverted weights."""
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{folder}.lock"), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
@@ -115,7 +115,7 @@ def export_once(checkpoint: Checkpoint, folder: Path) -> None:
             source, built = Path(scratch, "checkpoint.safetensors"), Path(scratch, "built")
             checkpoint.save(source)
             print("Preparing the model for this machine. This happens once.", file=sys.stderr, flush=True)
-            command = [sys.executable, "-P", "-m", "model.runtime.export", str(source), str(built)]
+            command = [sys.executable, "-P", "-m", "whatsit.model.runtime.export", str(source), str(built)]
             export = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=False)
             if export.returncode:
                 cause = export.stdout.strip() or f"Compiling the model failed with status {export.returncode}."

@@ -7,9 +7,9 @@ from typing import Any, Self
 import openvino as ov
 from openvino.preprocess import PrePostProcessor
 
-from model.cores import cores
-from model.runtime import Network
-from model.runtime.compiled import Compiler
+from whatsit.model.cores import cores
+from whatsit.model.runtime import Network
+from whatsit.model.runtime.compiled import Compiler
 
 DETECTOR_SIDE = 448
 """At 320 it misses the dose on some medicines."""

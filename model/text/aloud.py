@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from model import advice, tuning
-from model.answer import Reading
-from model.box import WHOLE
-from model.picture import Picture
-from model.shot import Shot
-from model.text.barcodes import read_codes
-from model.text.label import is_read
-from model.text.line import Line
-from model.text.ocr import Ocr
+from whatsit.model import advice, tuning
+from whatsit.model.answer import Reading
+from whatsit.model.box import WHOLE
+from whatsit.model.picture import Picture
+from whatsit.model.shot import Shot
+from whatsit.model.text.barcodes import read_codes
+from whatsit.model.text.label import is_read
+from whatsit.model.text.line import Line
+from whatsit.model.text.ocr import Ocr
 
 SIDE = 896
 """Of what the detector sees. It finds lines down to about a seventieth of the photo's height."""

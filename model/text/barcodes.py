@@ -6,9 +6,9 @@ import cv2
 import zxingcpp
 from zxingcpp import BarcodeFormat
 
-from model.box import Box
-from model.picture import Picture
-from model.text.line import Code
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture
+from whatsit.model.text.line import Code
 
 ITEM_NUMBER = re.compile(r"(?:\(01\)|^https?://.*/01/)(\d{14})")
 """In GS1 data or a GS1 link, where it stands beside a batch, a date and a serial number."""

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from model.picture import Floats
-from model.text.label import Face, Label
-from model.text.line import Code, Strip
-from model.text.words import Word, could_be, is_slip
-from model.tuning import Reading
+from whatsit.model.picture import Floats
+from whatsit.model.text.label import Face, Label
+from whatsit.model.text.line import Code, Strip
+from whatsit.model.text.words import Word, could_be, is_slip
+from whatsit.model.tuning import Reading
 
 Pair = tuple[Word, Word]
 """A taught word and a seen one."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from model.text.line import Code, Line, Strip
-from model.text.words import Word, is_slip, words_of
-from model.tuning import Reading
+from whatsit.model.text.line import Code, Line, Strip
+from whatsit.model.text.words import Word, is_slip, words_of
+from whatsit.model.tuning import Reading
 
 
 @dataclass(frozen=True)

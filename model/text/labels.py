@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from model.picture import Floats
-from model.tensors import Tensors
-from model.text.label import Label
-from model.tuning import Reading
+from whatsit.model.picture import Floats
+from whatsit.model.tensors import Tensors
+from whatsit.model.text.label import Label
+from whatsit.model.tuning import Reading
 
 UNPACKED = 8
 """A label takes about this many times as much memory as its JSON."""

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model.box import Box
+from whatsit.model.box import Box
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from rapidocr.ch_ppocr_det.utils import DBPostProcess
 
-from model.box import WHOLE, Box
-from model.picture import Picture, resize
-from model.runtime.ocr import DETECTOR_SIDE, STRIP, OcrNetworks
-from model.text.line import Line, Strip
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.picture import Picture, resize
+from whatsit.model.runtime.ocr import DETECTOR_SIDE, STRIP, OcrNetworks
+from whatsit.model.text.line import Line, Strip
 
 OUTLINES = DBPostProcess(thresh=0.2, box_thresh=0.4, max_candidates=300, unclip_ratio=1.6, use_dilation=True)
 """RapidOCR's own settings, but for lower thresholds: a line that is missed costs more than one that holds nothing."""

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from model.text.line import Line, Strip
+from whatsit.model.text.line import Line, Strip
 
 _UNIT = r"\s?(?:%|(?:[mµμuk]?g|mcg|[mcd]?l|i\.?[ue]|u\.?i|oz|lb|mmol)(?![a-z]))"
 PASSING = re.compile(

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 
 from anyio import to_thread
 from fastapi import FastAPI
@@ -12,11 +11,12 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
-from model.errors import WhatsitError
-from service.api import corrections, health, objects, page, problems, recognize, signing_in, sockets, users
-from service.api.exchange import Exchanges
-from service.api.gate import Gate
-from service.parts import Parts
+from whatsit import __version__
+from whatsit.model.errors import WhatsitError
+from whatsit.service.api import corrections, health, objects, page, problems, recognize, signing_in, sockets, users
+from whatsit.service.api.exchange import Exchanges
+from whatsit.service.api.gate import Gate
+from whatsit.service.parts import Parts
 
 DESCRIPTION = """
 Learns a person's own things, and finds them in a camera's view.
@@ -38,7 +38,7 @@ def create_app(parts: Parts) -> FastAPI:
 
     app = FastAPIOffline(
         title="Whatsit",
-        version=version("whatsit"),
+        version=__version__,
         description=DESCRIPTION,
         redoc_url=None,
         redirect_slashes=False,

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import File, Form, Response, UploadFile
 
-from service.api.inputs import BOX_EXAMPLE, JPEG_REPLY, TheAccess, TheFiles, TheParts, guarded_router
-from service.api.schemas import Correction, Corrections
+from whatsit.service.api.inputs import BOX_EXAMPLE, JPEG_REPLY, TheAccess, TheFiles, TheParts, guarded_router
+from whatsit.service.api.schemas import Correction, Corrections
 
 router = guarded_router("/users/{user}/corrections", "corrections")
 

@@ -11,8 +11,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from structlog.contextvars import bound_contextvars
 
-from service import metrics
-from service.api.problems import problem
+from whatsit.service import metrics
+from whatsit.service.api.problems import problem
 
 log = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ from anyio import to_thread
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from model.errors import WhatsitError
-from model.scheduler import OWNER
-from service.api.problems import problem, status_of
-from service.errors import TooBig, TooSlow
-from service.library.access import Access
-from service.library.names import check_user
-from service.parts import Parts
-from service.settings import MB
+from whatsit.model.errors import WhatsitError
+from whatsit.model.scheduler import OWNER
+from whatsit.service.api.problems import problem, status_of
+from whatsit.service.errors import TooBig, TooSlow
+from whatsit.service.library.access import Access
+from whatsit.service.library.names import check_user
+from whatsit.service.parts import Parts
+from whatsit.service.settings import MB
 
 GUARDED = {"users", "me", "qr"}
 UPLOADS = {"objects", "examples", "corrections", "recognize", "read", "import"}

@@ -3,13 +3,13 @@
 from concurrent.futures import Executor
 from functools import cached_property
 
-from model.coach import Coach
-from model.shot import Shot
-from service.api.mailbox import Frame
-from service.api.stream import Stream
-from service.library.catalog import Catalog
-from service.library.looking import Reply
-from service.library.minds import Mind
+from whatsit.model.coach import Coach
+from whatsit.model.shot import Shot
+from whatsit.service.api.mailbox import Frame
+from whatsit.service.api.stream import Stream
+from whatsit.service.library.catalog import Catalog
+from whatsit.service.library.looking import Reply
+from whatsit.service.library.minds import Mind
 
 
 class GuideStream(Stream):

@@ -3,10 +3,10 @@
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from service.api.inputs import TheParts
-from service.api.schemas import Health
-from service.errors import Unavailable
-from service.parts import Parts
+from whatsit.service.api.inputs import TheParts
+from whatsit.service.api.schemas import Health
+from whatsit.service.errors import Unavailable
+from whatsit.service.parts import Parts
 
 router = APIRouter(tags=["operations"])
 

@@ -16,16 +16,16 @@ from fastapi.requests import HTTPConnection
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from model.box import Box
-from service.api.problems import MEDIA_TYPE
-from service.api.schemas import Problem, to_json
-from service.errors import Invalid
-from service.languages import Language, choose
-from service.library.access import Access, operator_only
-from service.library.boxes import GivenBox
-from service.library.catalogs import Once
-from service.library.teaching import Upload
-from service.parts import Parts
+from whatsit.model.box import Box
+from whatsit.service.api.problems import MEDIA_TYPE
+from whatsit.service.api.schemas import Problem, to_json
+from whatsit.service.errors import Invalid
+from whatsit.service.languages import Language, choose
+from whatsit.service.library.access import Access, operator_only
+from whatsit.service.library.boxes import GivenBox
+from whatsit.service.library.catalogs import Once
+from whatsit.service.library.teaching import Upload
+from whatsit.service.parts import Parts
 
 Model = TypeVar("Model", bound=BaseModel)
 OPTIONAL_BOX: TypeAdapter[GivenBox | None] = TypeAdapter(GivenBox | None)

@@ -17,6 +17,7 @@ class Frame:
     """Whether the window is emptied first."""
     top: int
     find: str | None
+    place: str | None
 
 
 class Mailbox:
@@ -25,6 +26,7 @@ class Mailbox:
     def __init__(self) -> None:
         self.top = 5
         self.find: str | None = None
+        self.place: str | None = None
         self.waiting: Frame | None = None
         self._count = 0
         self._last_arrival = -PAUSE_SECONDS
@@ -39,7 +41,8 @@ class Mailbox:
         with self._lock:
             old = self.waiting
             dropped = old.dropped + 1 if old else 0
-            self.waiting = Frame(self._count, data, now, dropped, fresh or bool(old and old.fresh), self.top, self.find)
+            fresh = fresh or bool(old and old.fresh)
+            self.waiting = Frame(self._count, data, now, dropped, fresh, self.top, self.find, self.place)
         self._count += 1
         self._last_arrival = now
         self._reset = False

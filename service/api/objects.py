@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, File, Form, Response, UploadFile
 
-from service.api.inputs import (
+from whatsit.service.api.inputs import (
     JPEG_REPLY,
     TheAccess,
     TheFiles,
@@ -14,7 +14,7 @@ from service.api.inputs import (
     described_body,
     guarded_router,
 )
-from service.api.schemas import Object, Objects, Rename, Use
+from whatsit.service.api.schemas import Object, Objects, Rename, Use, describe
 
 router = guarded_router("/users/{user}/objects", "objects")
 
@@ -37,19 +37,18 @@ def teach(
 ) -> Object:
     """Teach a new object. A user comes into being with their first object."""
     object_id = parts.teaching.teach(access, name, given.uploads(files, box), given.once(files, name, box))
-    return Object.of(parts.minds.get(access), object_id, language)
+    return describe(parts, access, language, [object_id])[0]
 
 
 @router.get("")
 def list_objects(parts: TheParts, access: TheAccess, language: TheLanguage) -> Objects:
     """In the order of teaching."""
-    mind = parts.minds.get(access)
-    return Objects(objects=[Object.of(mind, object_id, language) for object_id in mind.catalog.objects])
+    return Objects(objects=describe(parts, access, language))
 
 
 @router.get("/{object_id}")
 def get_object(parts: TheParts, access: TheAccess, language: TheLanguage, object_id: str) -> Object:
-    return Object.of(parts.minds.get(access), object_id, language)
+    return describe(parts, access, language, [object_id])[0]
 
 
 @router.patch("/{object_id}", openapi_extra=described_body(Rename, required=True))
@@ -61,13 +60,18 @@ def rename_object(
     body: Annotated[Rename, Depends(body_of(Rename))],
 ) -> Object:
     parts.teaching.rename(access, object_id, body.name)
-    return Object.of(parts.minds.get(access), object_id, language)
+    return describe(parts, access, language, [object_id])[0]
 
 
 @router.delete("/{object_id}", status_code=204)
 def delete_object(parts: TheParts, access: TheAccess, object_id: str) -> None:
     """With its examples, and the corrections that name it."""
     parts.teaching.forget(access, object_id)
+
+
+@router.delete("/{object_id}/last_seen", status_code=204)
+def clear_last_seen(parts: TheParts, access: TheAccess, object_id: str) -> None:
+    parts.last_seen.clear(access, object_id)
 
 
 @router.post("/{object_id}/examples", status_code=201)
@@ -81,7 +85,7 @@ def add_examples(
     box: Boxes = None,
 ) -> Object:
     parts.teaching.add_examples(access, object_id, given.uploads(files, box), given.once(files, box))
-    return Object.of(parts.minds.get(access), object_id, language)
+    return describe(parts, access, language, [object_id])[0]
 
 
 @router.get("/{object_id}/examples/{example_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
@@ -101,7 +105,7 @@ def use_example(
 ) -> Object:
     """Use an example that was set aside, or set one aside. The reply is its object."""
     parts.teaching.use_example(access, object_id, example_id, body.used)
-    return Object.of(parts.minds.get(access), object_id, language)
+    return describe(parts, access, language, [object_id])[0]
 
 
 @router.delete("/{object_id}/examples/{example_id}", status_code=204)

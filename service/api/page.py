@@ -5,10 +5,10 @@ from pathlib import Path
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
-from service.api.gate import bearer
-from service.api.inputs import TheLanguage, TheParts
-from service.errors import Forbidden
-from service.languages import languages
+from whatsit.service.api.gate import bearer
+from whatsit.service.api.inputs import TheLanguage, TheParts
+from whatsit.service.errors import Forbidden
+from whatsit.service.languages import languages
 
 WEB = Path(__file__).parents[1] / "web"
 COOKIE = "whatsit"

@@ -10,9 +10,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from model.errors import MediaError, NotLocated, TooLarge, WhatsitError
-from service.errors import Full, Invalid, Refusal, TooBig
-from service.library.pairing import GUESS_SECONDS
+from whatsit.model.errors import MediaError, NotLocated, TooLarge, WhatsitError
+from whatsit.service.errors import Full, Invalid, Refusal, TooBig
+from whatsit.service.library.pairing import GUESS_SECONDS
 
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "2"}}

@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import File, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
-from model.errors import MediaError, WhatsitError
-from service.api.inputs import Files, TheAccess, TheLanguage, TheParts, file_name, guarded_router
-from service.api.schemas import MOST_CANDIDATES, Answer, Reading, advised, to_json
-from service.errors import Invalid, blamed
-from service.languages import Language
-from service.library.looking import Reply
-from service.settings import MB
+from whatsit.model.errors import MediaError, WhatsitError
+from whatsit.service.api.inputs import Files, TheAccess, TheLanguage, TheParts, file_name, guarded_router
+from whatsit.service.api.schemas import MOST_CANDIDATES, Answer, Reading, advised, to_json
+from whatsit.service.errors import Invalid, blamed
+from whatsit.service.languages import Language
+from whatsit.service.library.looking import Reply
+from whatsit.service.settings import MB
 
 router = guarded_router("/users/{user}", "recognising")
 

@@ -1,17 +1,21 @@
 """The JSON that goes in and out, with the examples that /docs shows."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal
 
 import orjson
 from pydantic import BaseModel, ConfigDict, Field
 
-from model.advice import Advice
-from model.answer import Hint
-from model.box import Box
-from service.languages import Language
-from service.library.catalog import KeptCorrection
-from service.library.minds import Mind
+from whatsit.model.advice import Advice
+from whatsit.model.answer import Hint
+from whatsit.model.box import Box
+from whatsit.service.languages import Language
+from whatsit.service.library.access import Access
+from whatsit.service.library.catalog import KeptCorrection
+from whatsit.service.library.last_seen import Sighting
+from whatsit.service.library.minds import Mind
+from whatsit.service.parts import Parts
 
 MOST_CANDIDATES = 1000
 AN_ID = "5f0c2a9e41d87b36c0e1f4a2"
@@ -62,9 +66,10 @@ class Object(BaseModel):
     advice: list[Advice] = Field(examples=[[]])
     text: list[str] = Field(description="The prominent lines of its label.", examples=[["Warfarin", "1 mg tablets"]])
     examples: list[Example]
+    last_seen: Sighting | None = Field(description="Set only by a stream that names a place.")
 
     @classmethod
-    def of(cls, mind: Mind, object_id: str, language: Language) -> "Object":
+    def of(cls, mind: Mind, object_id: str, language: Language, last_seen: Sighting | None) -> "Object":
         kept = mind.catalog.object(object_id)
         learnt = mind.learnt[kept.revision]
         advice = language.advice(learnt.advice)
@@ -92,11 +97,20 @@ class Object(BaseModel):
             advice=advice,
             text=list(learnt.text),
             examples=examples,
+            last_seen=last_seen,
         )
 
 
 class Objects(BaseModel):
     objects: list[Object]
+
+
+def describe(parts: Parts, access: Access, language: Language, ids: Sequence[str] | None = None) -> list[Object]:
+    """These objects, or all."""
+    mind = parts.minds.get(access)
+    ids = list(mind.catalog.objects) if ids is None else ids
+    sightings = parts.last_seen.read(access.user, ids)
+    return [Object.of(mind, id_, language, sightings.get(id_)) for id_ in ids]
 
 
 class Rename(BaseModel):
@@ -224,3 +238,4 @@ class Configure(BaseModel):
     type: Literal["configure"]
     top: int = Field(5, ge=1, le=MOST_CANDIDATES, strict=True)
     find: str | None = None
+    place: str | None = None

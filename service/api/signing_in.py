@@ -6,9 +6,9 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Depends, Request, Response
 
-from service.api.inputs import PROBLEMS, RetryKey, TheParts, body_of, described_body, guarded_router
-from service.api.schemas import Link, Me, Paired, PairRequest
-from service.errors import Invalid
+from whatsit.service.api.inputs import PROBLEMS, RetryKey, TheParts, body_of, described_body, guarded_router
+from whatsit.service.api.schemas import Link, Me, Paired, PairRequest
+from whatsit.service.errors import Invalid
 
 router = guarded_router("", "signing in")
 unguarded = APIRouter(tags=["signing in"], responses=PROBLEMS)

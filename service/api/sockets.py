@@ -9,16 +9,16 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from structlog.contextvars import bound_contextvars
 
-from model.scheduler import OWNER
-from service.api.connections import ANONYMOUS
-from service.api.exchange import request_id
-from service.api.gate import admit, bearer
-from service.api.guide import GuideStream
-from service.api.inputs import TheParts
-from service.api.schemas import SignIn
-from service.api.stream import LONGEST_TEXT, Stream, receive
-from service.errors import Forbidden, Refusal, Unauthorized
-from service.parts import Parts
+from whatsit.model.scheduler import OWNER
+from whatsit.service.api.connections import ANONYMOUS
+from whatsit.service.api.exchange import request_id
+from whatsit.service.api.gate import admit, bearer
+from whatsit.service.api.guide import GuideStream
+from whatsit.service.api.inputs import TheParts
+from whatsit.service.api.schemas import SignIn
+from whatsit.service.api.stream import LONGEST_TEXT, Stream, receive
+from whatsit.service.errors import Forbidden, Refusal, Unauthorized
+from whatsit.service.parts import Parts
 
 log = logging.getLogger(__name__)
 router = APIRouter()

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
@@ -10,19 +11,21 @@ from anyio import to_thread
 from fastapi import WebSocket, WebSocketDisconnect
 from pydantic import Field, TypeAdapter, ValidationError
 
-from model.errors import MediaError, TooLarge, WhatsitError
-from model.shot import Shot
-from service import metrics
-from service.api.mailbox import Frame, Mailbox
-from service.api.schemas import Configure, Reset, SignIn, advised, to_json
-from service.errors import NotFound, TooSlow
-from service.languages import choose
-from service.library.access import Access
-from service.library.catalog import Catalog
-from service.library.looking import Reply, see
-from service.library.minds import REFRESH_SECONDS, Mind
-from service.parts import Parts
-from service.settings import MB
+from whatsit.model.errors import MediaError, TooLarge, WhatsitError
+from whatsit.model.events import Events
+from whatsit.model.shot import Shot
+from whatsit.service import metrics
+from whatsit.service.api.mailbox import Frame, Mailbox
+from whatsit.service.api.schemas import Configure, Reset, SignIn, advised, to_json
+from whatsit.service.errors import Invalid, NotFound, Refusal, TooSlow
+from whatsit.service.languages import choose
+from whatsit.service.library.access import Access
+from whatsit.service.library.catalog import Catalog
+from whatsit.service.library.looking import Reply, see
+from whatsit.service.library.minds import REFRESH_SECONDS, Mind
+from whatsit.service.library.names import clean_place
+from whatsit.service.parts import Parts
+from whatsit.service.settings import MB
 
 Control = Configure | Reset | SignIn
 CONTROL: TypeAdapter[Control] = TypeAdapter(Annotated[Control, Field(discriminator="type")])
@@ -58,6 +61,9 @@ class Stream:
         self._language = choose(socket.headers.get("accept-language", ""))
         self._mailbox = Mailbox()
         self._watcher = parts.looking.watch()
+        self._events = Events()
+        self._present: list[str] = []
+        self._diary = parts.last_seen.open(access.user)
         self._arrived = asyncio.Event()
         self._refreshing = asyncio.Lock()
         self._heard = time.monotonic()
@@ -72,6 +78,9 @@ class Stream:
             raise group.exceptions[0] from None
         finally:
             del self._watcher, self._mind  # The error's traceback keeps this object until the next full collection.
+            with suppress(Refusal):
+                await self._write_sightings()
+            self._parts.last_seen.close(self._diary)
 
     async def _read(self) -> None:
         while True:
@@ -93,6 +102,10 @@ class Stream:
         if isinstance(control, Reset):
             self._mailbox.reset()
         elif isinstance(control, Configure):
+            try:
+                place = clean_place(control.place)
+            except Invalid as error:
+                return error
             if control.find is not None:
                 if control.find not in self._mind.catalog.objects:
                     await self._refresh()  # It may have been taught a moment ago.
@@ -104,6 +117,8 @@ class Stream:
                 self._mailbox.top = control.top
             if "find" in control.model_fields_set:
                 self._mailbox.find = control.find
+            if "place" in control.model_fields_set:
+                self._mailbox.place = place
         return None
 
     async def _answer(self) -> None:
@@ -122,6 +137,7 @@ class Stream:
                     reply = await loop.run_in_executor(self._lane(), self._reply, frame, shot)
                 except MediaError as error:
                     reply = error_reply(error, frame.number)
+            self._diary.note(frame.place, self._present if reply["type"] == "answer" else ())
             await send(self._socket, advised(reply | {"dropped": frame.dropped}, self._language).decode())
             metrics.FRAME_SECONDS.observe(time.monotonic() - frame.arrived)
             if frame.dropped:
@@ -148,15 +164,23 @@ class Stream:
         self._watcher.reset()
 
     def _reply(self, frame: Frame, shot: Shot) -> Reply:
-        return {"type": "answer", "frame": frame.number, **see(self._watcher, self._mind, shot, frame.top, frame.find)}
+        answer, self._present = see(self._watcher, self._events, self._mind, shot, frame.top, frame.find)
+        return {"type": "answer", "frame": frame.number, **answer}
 
     async def _follow(self) -> None:
         idle_seconds = self._parts.settings.idle_seconds
         while time.monotonic() - self._heard < idle_seconds:
+            if self._diary.take_turn():
+                await self._write_sightings()
             if await self._refresh():
                 self._ready.set()
                 await asyncio.sleep(REFRESH_SECONDS)
         raise TooSlow("idle", f"Nothing was sent for {idle_seconds:g} seconds. Connect again when there are frames.")
+
+    async def _write_sightings(self) -> None:
+        if sightings := self._diary.unwritten:
+            await to_thread.run_sync(self._parts.last_seen.write, self._access, sightings)
+            self._diary.written(sightings)
 
     async def _refresh(self) -> bool:
         """Says whether the user's memory is current. Until it is, the old one serves, under their new catalog."""

@@ -8,7 +8,7 @@ from typing import IO, Annotated
 from fastapi import Depends, File, Form, Query, Request, Response, UploadFile
 from fastapi.responses import StreamingResponse
 
-from service.api.inputs import (
+from whatsit.service.api.inputs import (
     TheAccess,
     TheFiles,
     TheLanguage,
@@ -20,11 +20,21 @@ from service.api.inputs import (
     member,
     operator,
 )
-from service.api.schemas import Code, NewToken, Object, Objects, Token, TokenRequest, Tokens, User, Users
-from service.errors import Invalid, TooBig
-from service.library.archive import OnClash, export_user, import_user
-from service.library.catalogs import read_catalog
-from service.settings import MB
+from whatsit.service.api.schemas import (
+    Code,
+    NewToken,
+    Objects,
+    Token,
+    TokenRequest,
+    Tokens,
+    User,
+    Users,
+    describe,
+)
+from whatsit.service.errors import Invalid, TooBig
+from whatsit.service.library.archive import OnClash, export_user, import_user
+from whatsit.service.library.catalogs import read_catalog
+from whatsit.service.settings import MB
 
 router = guarded_router("/users", "users")
 
@@ -84,6 +94,12 @@ def revoke_token(parts: TheParts, access: TheAccess, token_id: str) -> None:
     parts.tokens.revoke(access, token_id)
 
 
+@router.delete("/{user}/last_seen", status_code=204)
+def clear_all_last_seen(parts: TheParts, access: TheAccess) -> None:
+    """Forget where each of their objects was last seen."""
+    parts.last_seen.clear(access)
+
+
 @router.get("/{user}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
 def export(
     request: Request,
@@ -96,7 +112,7 @@ def export(
     """A zip of what the user taught, and no token."""
     file = TemporaryFile()  # noqa: SIM115
     request.state.held.callback(_discard, file)
-    lost = export_user(parts.catalogs, access, file, object_id)
+    lost = export_user(parts.catalogs, parts.last_seen, access, file, object_id)
     headers = {"Content-Length": str(file.tell()), "Content-Disposition": 'attachment; filename="whatsit-export.zip"'}
     if lost:
         headers["X-Examples-Missing"] = str(len(lost))
@@ -124,5 +140,5 @@ def import_(
         ids = import_user(parts.catalogs, parts.features, access, given.path(file), clash, once)
     except (Invalid, TooBig) as error:
         raise type(error)(error.code, f"{file_name(file)}: {error.message}", file=file_name(file)) from None
-    mind = parts.minds.get(access)
-    return Objects(objects=[Object.of(mind, id_, language) for id_ in ids if id_ in mind.catalog.objects])
+    existing = parts.catalogs.open(access).objects  # Since an earlier try with this key, some may have been deleted.
+    return Objects(objects=describe(parts, access, language, [id_ for id_ in ids if id_ in existing]))

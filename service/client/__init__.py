@@ -1,12 +1,13 @@
 """A typed client of the Whatsit service. It needs neither torch, numpy nor the server's libraries."""
 
-from model.advice import Advice
-from model.box import Box
-from service.client.client import Client, User
-from service.client.errors import ClientError
-from service.client.stream import Stream
-from service.client.transport import Upload
-from service.client.types import (
+from whatsit.model.advice import Advice
+from whatsit.model.box import Box
+from whatsit.model.events import Event
+from whatsit.service.client.client import Client, User
+from whatsit.service.client.errors import ClientError
+from whatsit.service.client.stream import Stream
+from whatsit.service.client.transport import Upload
+from whatsit.service.client.types import (
     Answer,
     Candidate,
     Code,
@@ -18,6 +19,7 @@ from service.client.types import (
     Object,
     Paired,
     Reading,
+    Sighting,
     Token,
     UserSummary,
 )
@@ -31,6 +33,7 @@ __all__ = [
     "ClientError",
     "Code",
     "Correction",
+    "Event",
     "Example",
     "FrameAnswer",
     "Identity",
@@ -38,6 +41,7 @@ __all__ = [
     "Object",
     "Paired",
     "Reading",
+    "Sighting",
     "Stream",
     "Token",
     "Upload",

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from model.box import Box
-from service.client.errors import ClientError
-from service.client.stream import Stream, open_stream
-from service.client.transport import Progress, Transport, Upload, route
-from service.client.types import (
+from whatsit.model.box import Box
+from whatsit.service.client.errors import ClientError
+from whatsit.service.client.stream import Stream, open_stream
+from whatsit.service.client.transport import Progress, Transport, Upload, route
+from whatsit.service.client.types import (
     Answer,
     Code,
     Correction,
@@ -25,7 +25,7 @@ from service.client.types import (
     Token,
     UserSummary,
 )
-from service.local import find_server
+from whatsit.service.local import find_server
 
 Taught = Upload | tuple[Upload, Box]
 """A video or photo, or a photo with a box that says which thing is meant."""
@@ -108,6 +108,10 @@ class User:
     def delete_object(self, object_id: str) -> None:
         self._read("DELETE", "objects", object_id)
 
+    def clear_last_seen(self, object_id: str | None = None) -> None:
+        """Of one object, or of all."""
+        self._read("DELETE", *(("objects", object_id) if object_id else ()), "last_seen")
+
     def thumbnail(self, object_id: str, example_id: str) -> bytes:
         return self._read("GET", "objects", object_id, "examples", example_id, "thumbnail")
 
@@ -143,9 +147,10 @@ class User:
                 yield FrameAnswer.model_validate({"frame": 0, **message})
 
     @contextmanager
-    def stream(self, *, top: int = 5, find: str | None = None) -> Iterator[Stream]:
+    def stream(self, *, top: int = 5, find: str | None = None, place: str | None = None) -> Iterator[Stream]:
+        """With a `place`, what it sees sets each object's `last_seen`."""
         with open_stream(self._transport, self._route("stream")) as stream:
-            stream.configure(top=top, find=find)
+            stream.configure(top=top, find=find, place=place)
             yield stream
 
     def correct(

@@ -1,6 +1,6 @@
 """The one error that the client raises."""
 
-from model.errors import WhatsitError
+from whatsit.model.errors import WhatsitError
 
 
 class ClientError(WhatsitError):

@@ -8,9 +8,9 @@ from typing import Any
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
-from service.client.errors import ClientError, unreachable
-from service.client.transport import Transport, is_loopback
-from service.client.types import FrameAnswer
+from whatsit.service.client.errors import ClientError, unreachable
+from whatsit.service.client.transport import Transport, is_loopback
+from whatsit.service.client.types import FrameAnswer
 
 _CLOSE_CODES = {4401: "unauthorized", 4403: "forbidden", 4410: "user_deleted", 1013: "busy"}
 
@@ -35,9 +35,9 @@ class Stream:
         """The next answer. A bad frame raises a `ClientError` with no `status`, and the stream can still be used."""
         return FrameAnswer.model_validate(self._receive())
 
-    def configure(self, *, top: int = 5, find: str | None = None) -> None:
-        """Sets how many candidates come back, and the id of an object that is always among them."""
-        self._send(json.dumps({"type": "configure", "top": top, "find": find}))
+    def configure(self, *, top: int = 5, find: str | None = None, place: str | None = None) -> None:
+        """Sets how many candidates come back, the id of one that is always among them, and where the camera is."""
+        self._send(json.dumps({"type": "configure", "top": top, "find": find, "place": place}))
 
     def reset(self) -> None:
         """Makes the service forget the frames so far, as after a cut."""

@@ -13,8 +13,8 @@ from urllib.parse import quote, urlsplit
 
 import httpx2
 
-from model.box import Box
-from service.client.errors import ClientError, unreachable
+from whatsit.model.box import Box
+from whatsit.service.client.errors import ClientError, unreachable
 
 Upload = str | os.PathLike[str] | bytes
 """A file's path, or its content."""

@@ -4,8 +4,9 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from model.advice import Advice
-from model.box import Box
+from whatsit.model.advice import Advice
+from whatsit.model.box import Box
+from whatsit.model.events import Event
 
 
 class Example(BaseModel, frozen=True):
@@ -22,6 +23,11 @@ class Example(BaseModel, frozen=True):
     created_at: datetime
 
 
+class Sighting(BaseModel, frozen=True):
+    place: str
+    at: datetime
+
+
 class Object(BaseModel, frozen=True):
     id: str
     name: str
@@ -32,6 +38,7 @@ class Object(BaseModel, frozen=True):
     examples: list[Example]
     text: list[str] = []
     """The prominent lines of its label."""
+    last_seen: Sighting | None = None
 
 
 class Candidate(BaseModel, frozen=True):
@@ -69,6 +76,7 @@ class FrameAnswer(Answer, frozen=True):
     frame: int
     """Counted from 0."""
     dropped: int = 0
+    events: list[Event] = []
 
 
 class Reading(BaseModel, frozen=True):

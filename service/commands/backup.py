@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from model.errors import WhatsitError
-from service.commands.options import STORE, read_settings
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands.options import STORE, read_settings
 
 
 def add_parser(subparsers: Any) -> None:
@@ -19,10 +19,10 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from service.library.copying import copy_users
-    from service.store.opening import open_storage
-    from service.store.sqlite import SqliteStore
-    from service.store.storage import Storage
+    from whatsit.service.library.copying import copy_users
+    from whatsit.service.store.opening import open_storage
+    from whatsit.service.store.sqlite import SqliteStore
+    from whatsit.service.store.storage import Storage
 
     file: Path = arguments.file
     if file.exists():

@@ -4,7 +4,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from service.client import Client
+    from whatsit.service.client import Client
 
 
 def add_server_options(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +16,6 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
 
 
 def connect(args: argparse.Namespace) -> "Client":
-    from service.client import Client
+    from whatsit.service.client import Client
 
     return Client(args.url)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from model.box import Box
-from service.commands.options import read_settings
-from service.commands.sightings import in_words
+from whatsit.model.box import Box
+from whatsit.service.commands.options import read_settings
+from whatsit.service.commands.sightings import in_words
 
 if TYPE_CHECKING:
-    from model.picture import Picture
+    from whatsit.model.picture import Picture
 
 _DESKS = {"A desk with my keys and my mug": ["my keys", "my mug"], "The same desk without them": []}
 _PAPER = (245, 243, 238)
@@ -42,11 +42,11 @@ def run(args: argparse.Namespace) -> int:
 
     import numpy as np
 
-    from model.example import Example
-    from model.media.recording import Recording
-    from model.recognizer import Recognizer
-    from service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
-    from service.commands.drawing import annotate, save_picture
+    from whatsit.model.example import Example
+    from whatsit.model.media.recording import Recording
+    from whatsit.model.recognizer import Recognizer
+    from whatsit.service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
+    from whatsit.service.commands.drawing import annotate, save_picture
 
     print("Loading the model. The first time, this downloads and compiles it.", file=sys.stderr)
     settings = read_settings(args)
@@ -84,7 +84,7 @@ def _sheet(lessons: "dict[str, list[Picture]]", results: "dict[str, Picture]") -
     import numpy as np
     from PIL import Image
 
-    from service.commands.drawing import label
+    from whatsit.service.commands.drawing import label
 
     height, width = next(iter(results.values())).shape[:2]
     inner = len(results) * (width + _MARGIN)

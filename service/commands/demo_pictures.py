@@ -9,8 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
-from model.box import Box
-from model.picture import Picture
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture
 
 SIDE = 480
 """Things are drawn in a square this large, and then shrunk, which smooths their edges."""

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from model.errors import WhatsitError
-from model.picture import Picture
-from service.commands.sightings import Sighting
+from whatsit.model.errors import WhatsitError
+from whatsit.model.picture import Picture
+from whatsit.service.commands.sightings import Sighting
 
 MARK = (255, 201, 60)
 POSSIBLE_MARK = (215, 215, 215)

@@ -1,7 +1,8 @@
 """Frames from a video file or a camera, and frames into a video file."""
 
+import re
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
@@ -11,10 +12,10 @@ import av
 import cv2
 import numpy as np
 
-from model.errors import MediaError, WhatsitError
-from model.media.container import LONGEST_PAUSE, find_track, open_container, packets
-from model.media.reading import read_frames
-from model.picture import Picture, shrink
+from whatsit.model.errors import MediaError, WhatsitError
+from whatsit.model.media.container import LONGEST_PAUSE, find_track, open_container, packets
+from whatsit.model.media.reading import read_frames
+from whatsit.model.picture import Picture, shrink
 
 SIDE = 1280
 USUAL_RATE = 30.0
@@ -43,15 +44,23 @@ def from_file(path: Path) -> Footage:
     return Footage(frames, rate, len(track.packet_of))
 
 
-def from_camera(number: int) -> Footage:
+def camera_number(source: str) -> int | None:
+    match = re.fullmatch(r"camera|(?:/dev/video)?([0-9]{1,3})", source)
+    return int(match[1] or 0) if match else None
+
+
+def from_camera(number: int, is_wanted: Callable[[], bool] = lambda: True) -> Footage:
+    """A frame that is not wanted is not decoded."""
+
     def frames() -> Frames:
         camera = cv2.VideoCapture(number)
         try:
             camera.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # Or answers would be about frames that waited in the driver.
             start = None
-            while (read := camera.read())[0]:
+            while camera.grab():
                 start = start or time.monotonic()
-                yield time.monotonic() - start, shrink(np.ascontiguousarray(read[1][..., ::-1], np.uint8), SIDE)
+                if is_wanted() and (read := camera.retrieve())[0]:
+                    yield time.monotonic() - start, shrink(np.ascontiguousarray(read[1][..., ::-1], np.uint8), SIDE)
         finally:
             camera.release()
         trouble = "stopped giving pictures" if start else "gives no picture"

@@ -5,8 +5,8 @@ import os
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
-from model.errors import WhatsitError
-from service.commands.connecting import add_server_options, connect
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands.connecting import add_server_options, connect
 
 
 def add_parser(subparsers: Any) -> None:
@@ -26,7 +26,7 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     import segno
 
-    from service.client.transport import is_loopback
+    from whatsit.service.client.transport import is_loopback
 
     with connect(arguments) as client:
         address = (arguments.public_url or client.url).rstrip("/")

@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from typing import Any
 
-from service.commands.options import STORE, read_settings
+from whatsit.service.commands.options import STORE, read_settings
 
 
 def add_parser(subparsers: Any) -> None:
@@ -14,9 +14,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from service.local import local_url
-    from service.operator_key import operator_key, sign_in_link
-    from service.store.opening import open_store
+    from whatsit.service.local import local_url
+    from whatsit.service.operator_key import operator_key, sign_in_link
+    from whatsit.service.store.opening import open_store
 
     settings = read_settings(arguments)
     with closing(open_store(settings, create=False)) as store:

@@ -4,8 +4,8 @@ import argparse
 from contextlib import closing
 from typing import Any
 
-from model.errors import WhatsitError
-from service.commands.options import STORE, read_settings
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands.options import STORE, read_settings
 
 
 def add_parser(subparsers: Any) -> None:
@@ -15,9 +15,9 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from service.library.copying import copy_users
-    from service.operator_key import operator_key
-    from service.store.opening import open_storage
+    from whatsit.service.library.copying import copy_users
+    from whatsit.service.operator_key import operator_key
+    from whatsit.service.store.opening import open_storage
 
     settings = read_settings(arguments)
     if not settings.redis_url:

@@ -4,10 +4,10 @@ import argparse
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from model.errors import WhatsitError
+from whatsit.model.errors import WhatsitError
 
 if TYPE_CHECKING:
-    from service.settings import Settings
+    from whatsit.service.settings import Settings
 
 STORE = ("data_dir", "redis_url", "redis_trusted", "frames_url")
 
@@ -25,7 +25,7 @@ class Parser(argparse.ArgumentParser):
         return super().parse_known_args(args, namespace)
 
     def _add_settings(self) -> None:
-        from service.settings import Settings
+        from whatsit.service.settings import Settings
 
         group = self.add_argument_group("settings", "Each is also an environment variable, WHATSIT_<NAME>.")
         for name in Settings.model_fields if self._settings == "all" else self._settings:
@@ -43,7 +43,7 @@ class Parser(argparse.ArgumentParser):
 def read_settings(arguments: argparse.Namespace) -> "Settings":
     from pydantic import ValidationError
 
-    from service.settings import Settings
+    from whatsit.service.settings import Settings
 
     try:
         return Settings(**{name: value for name, value in vars(arguments).items() if name in Settings.model_fields})

@@ -1,23 +1,21 @@
 """`whatsit recognize`: say which of a user's objects are in a picture, a video or a camera's view, and where."""
 
 import argparse
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from model.errors import WhatsitError
-from service.commands.connecting import add_server_options, connect
-from service.commands.sightings import in_words, place
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands.connecting import add_server_options, connect
+from whatsit.service.commands.sightings import in_words, place
 
 if TYPE_CHECKING:
-    from model.picture import Picture
-    from service.client import Answer, Candidate, Stream, User
-    from service.commands.footage import Footage
+    from whatsit.model.picture import Picture
+    from whatsit.service.client import Answer, Candidate, FrameAnswer, Stream, User
+    from whatsit.service.commands.footage import Footage
 
-_CAMERA = re.compile(r"camera|(?:/dev/video)?([0-9]{1,3})")
 _DRAWN_SIDE = 2048
 
 
@@ -35,8 +33,12 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from whatsit.model.media.reading import is_video
+    from whatsit.service.commands.footage import camera_number, from_camera, from_file
+
     path = Path(args.source)
-    camera = None if path.is_file() else _CAMERA.fullmatch(args.source)
+    number = None if path.is_file() else camera_number(args.source)
+    camera = number is not None
     if not camera and not path.is_file():
         raise WhatsitError("no_such_file", f"There is no file {path}. Give a picture, a video, or `camera`.")
     if args.draw and not args.draw.parent.is_dir():
@@ -44,17 +46,13 @@ def run(args: argparse.Namespace) -> int:
     if args.draw and not camera and args.draw.exists() and args.draw.samefile(path):
         raise WhatsitError("same_file", f"--draw would overwrite {path}. Give it another name.")
 
-    from model.media.reading import is_video
-
     with connect(args) as client:
         user = client.user(args.user)
         if not user.objects():
             print(f"{args.user} has taught nothing yet. Start with `whatsit teach`.", file=sys.stderr)
         if camera or is_video(path):
-            from service.commands.footage import from_camera, from_file
-
             with suppress(KeyboardInterrupt) if camera else nullcontext():
-                _watch(user, from_camera(int(camera[1] or 0)) if camera else from_file(path), args)
+                _watch(user, from_file(path) if number is None else from_camera(number), args)
         else:
             _look(user, path, args)
     return 0
@@ -71,8 +69,8 @@ def _sightings(answer: "Answer") -> "list[Candidate]":
 def _look(user: "User", path: Path, args: argparse.Namespace) -> None:
     answer = user.recognize(path, top=args.top)
     if args.draw:
-        from model.media.reading import read_photo
-        from service.commands.drawing import annotate, save_picture
+        from whatsit.model.media.reading import read_photo
+        from whatsit.service.commands.drawing import annotate, save_picture
 
         save_picture(annotate(read_photo(path, _DRAWN_SIDE), _sightings(answer)), args.draw)
     print(answer.model_dump_json() if args.json else describe(answer))
@@ -82,19 +80,24 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
     """Frames are decoded here and streamed, so a video of any size works and the drawn frames are the answered ones."""
     from tqdm import tqdm
 
-    from service.commands.drawing import annotate
-    from service.commands.footage import VideoWriter
+    from whatsit.service.commands.drawing import annotate
+    from whatsit.service.commands.footage import VideoWriter
 
     with ExitStack() as stack:
         writer = stack.enter_context(closing(VideoWriter(args.draw, footage.rate))) if args.draw else None
         stream = stack.enter_context(user.stream(top=args.top))
         bar = stack.enter_context(tqdm(total=footage.count, unit=" frames", leave=False, disable=None))
-        said = None
+        said: dict[str, tuple[bool, str]] | None = None
+        in_view: set[str] = set()
         stack.enter_context(closing(footage.frames))
         for seconds, picture, answer in _answered(stream, footage):
             if writer:
                 writer.write(annotate(picture, _sightings(answer)), seconds)
-            state = {one.id: (one.present, place(one.box)) for one in _sightings(answer)}
+            in_view ^= {event.id for event in answer.events}
+            # A thing that has appeared is told of again only if it moves, or once it is gone.
+            held = {id_: last for id_, last in (said or {}).items() if id_ in in_view}
+            state = {one.id: (False, place(one.box)) for one in answer.possible} | held
+            state |= {one.id: (True, place(one.box)) for one in answer.present}
             if args.json or state != said:
                 bar.write(answer.model_dump_json() if args.json else f"{seconds:5.1f} s  {describe(answer)}")
                 sys.stdout.flush()
@@ -102,9 +105,9 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
             bar.update()
 
 
-def _answered(stream: "Stream", footage: "Footage") -> "Iterator[tuple[float, Picture, Answer]]":
+def _answered(stream: "Stream", footage: "Footage") -> "Iterator[tuple[float, Picture, FrameAnswer]]":
     """A file's next frame is decoded while the service works. A camera's would be stale by then."""
-    from model.media import jpeg
+    from whatsit.model.media import jpeg
 
     sent: tuple[float, Picture] | None = None
     for seconds, picture in footage.frames:

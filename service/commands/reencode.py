@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from typing import Any
 
-from service.commands.options import STORE, read_settings
+from whatsit.service.commands.options import STORE, read_settings
 
 KEPT_SECONDS = 7 * 86400
 """How long the new features wait for their checkpoint to be served."""
@@ -21,11 +21,11 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from model.recognizer import Recognizer
-    from service.library.catalogs import Catalogs
-    from service.library.features import Features
-    from service.library.sweeper import keep_features, plan_retiring
-    from service.store.opening import open_storage
+    from whatsit.model.recognizer import Recognizer
+    from whatsit.service.library.catalogs import Catalogs
+    from whatsit.service.library.features import Features
+    from whatsit.service.library.sweeper import keep_features, plan_retiring
+    from whatsit.service.store.opening import open_storage
 
     settings = read_settings(arguments)
     with closing(open_storage(settings, create=False)) as store:

@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from service.commands.options import STORE, read_settings
+from whatsit.service.commands.options import STORE, read_settings
 
 
 def add_parser(subparsers: Any) -> None:
@@ -16,10 +16,10 @@ def add_parser(subparsers: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from service.library.copying import copy_users
-    from service.store.opening import open_storage
-    from service.store.sqlite import SqliteStore
-    from service.store.storage import Storage
+    from whatsit.service.library.copying import copy_users
+    from whatsit.service.store.opening import open_storage
+    from whatsit.service.store.sqlite import SqliteStore
+    from whatsit.service.store.storage import Storage
 
     with (
         closing(SqliteStore(arguments.file, create=False)) as backup,

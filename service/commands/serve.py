@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from service.commands.options import read_settings
+from whatsit.service.commands.options import read_settings
 
 
 def add_parser(subparsers: Any) -> None:
@@ -13,6 +13,6 @@ def add_parser(subparsers: Any) -> None:
 def run(arguments: argparse.Namespace) -> None:
     settings = read_settings(arguments)
 
-    from service.server import serve
+    from whatsit.service.server import serve
 
     serve(settings)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from model.box import Box
+from whatsit.model.box import Box
 
 # As on the web page.
 _CENTRE = 0.13

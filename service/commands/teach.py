@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from model.box import Box
-from model.errors import WhatsitError
-from service.commands.connecting import add_server_options, connect
+from whatsit.model.box import Box
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands.connecting import add_server_options, connect
 
 if TYPE_CHECKING:
-    from service.client import Object, User
+    from whatsit.service.client import Object, User
 
 _MORE_MEDIA = {"", ".heic", ".heif", ".avif", ".webp", ".jfif", ".mpo", ".3gp", ".m4v", ".mkv", ".mts", ".m2ts", ".ts"}
 """Endings that Python's table of types lacks or gets wrong. A file with no ending is left for the service to judge."""
@@ -34,7 +34,7 @@ def add_parser(subparsers: Any) -> None:
 def run(args: argparse.Namespace) -> int:
     from tqdm import tqdm
 
-    from service.client import ClientError
+    from whatsit.service.client import ClientError
 
     files = gather(args.paths)
     if args.box and len(files) > 1:
@@ -79,7 +79,7 @@ def gather(paths: list[Path]) -> list[Path]:
 
 
 def named(user: "User", name: str) -> "Object | None":
-    from service.library.names import name_key
+    from whatsit.service.library.names import name_key
 
     return next((one for one in user.objects() if name_key(one.name) == name_key(name)), None)
 

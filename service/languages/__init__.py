@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polib
 
-from model.advice import Advice, TextApart
+from whatsit.model.advice import Advice, TextApart
 
 _WANTED = re.compile(r"\s*([a-z]+(?:-[a-z0-9]+)*)\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
 

@@ -3,8 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from service.errors import Forbidden, Gone, Unauthorized
-from service.library.catalog import Catalog
+from whatsit.service.errors import Forbidden, Gone, Unauthorized
+from whatsit.service.library.catalog import Catalog
 
 
 def digest(text: str) -> str:

@@ -1,7 +1,7 @@
 """A user's export: a zip of `manifest.json` and `frames/<example>`. Features are rebuilt, so it holds none."""
 
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from itertools import count
@@ -11,17 +11,28 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import AwareDatetime, BaseModel, Field, StringConstraints, ValidationError
 
-from model.errors import MediaError
-from model.media.recording import Recording
-from service.errors import Conflict, FramesMissing, Invalid, NotFound, TooBig
-from service.library.access import Access
-from service.library.boxes import GivenBox
-from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, new_id
-from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
-from service.library.features import Features
-from service.library.names import LONGEST_NAME, clean_name, name_key
-from service.library.quotas import check_quotas
-from service.settings import MB
+from whatsit.model.errors import MediaError
+from whatsit.model.media.recording import Recording
+from whatsit.service.errors import Conflict, FramesMissing, Invalid, NotFound, TooBig
+from whatsit.service.library.access import Access
+from whatsit.service.library.boxes import GivenBox
+from whatsit.service.library.catalog import (
+    Catalog,
+    KeptCorrection,
+    KeptExample,
+    KeptObject,
+    Taught,
+    frames_field,
+    new_id,
+    now,
+    seen_field,
+)
+from whatsit.service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
+from whatsit.service.library.features import Features
+from whatsit.service.library.last_seen import LastSeen, Sighting
+from whatsit.service.library.names import LONGEST_NAME, clean_name, name_key
+from whatsit.service.library.quotas import check_quotas
+from whatsit.service.settings import MB
 
 MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 8 * MB
@@ -44,6 +55,7 @@ class ListedObject(BaseModel):
     name: str
     created_at: AwareDatetime
     examples: list[ListedExample] = Field(min_length=1, fail_fast=True)
+    last_seen: Sighting | None = None
 
 
 class ListedCorrection(BaseModel):
@@ -59,7 +71,9 @@ class Manifest(BaseModel):
     corrections: list[ListedCorrection] = Field(fail_fast=True)
 
 
-def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Collection[str] | None = None) -> list[str]:
+def export_user(
+    catalogs: Catalogs, last_seen: LastSeen, access: Access, file: IO[bytes], only: Collection[str] | None = None
+) -> list[str]:
     """Returns the ids of the examples that were left out, because the server has lost their frames."""
     for _ in attempts():
         catalog = catalogs.open(access)
@@ -77,7 +91,10 @@ def export_user(catalogs: Catalogs, access: Access, file: IO[bytes], only: Colle
                     archive.writestr(f"frames/{example.id}", read_frames(catalogs.storage, access.user, example.id))
                 except FramesMissing:
                     lost.append(example.id)
-            archive.writestr(MANIFEST, _manifest(catalog, lost).model_dump_json(indent=1), ZIP_DEFLATED)
+            manifest, sightings = _manifest(catalog, lost), last_seen.read(access.user, catalog.objects)
+            for listed in manifest.objects:
+                listed.last_seen = sightings.get(listed.id)
+            archive.writestr(MANIFEST, manifest.model_dump_json(indent=1), ZIP_DEFLATED)
             return lost
     raise AssertionError
 
@@ -107,13 +124,17 @@ def import_user(
             features.field(item): entry for item, entry in features.encode_each(contents.items, contents.recording)
         }
 
-        def fields() -> Iterator[tuple[str, bytes]]:
+        def fields(ids: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+            for id_, sighting in zip(ids, contents.sightings, strict=True):
+                if sighting:
+                    yield seen_field(id_), sighting.model_dump_json().encode()
             yield from ((frames_field(e.id), contents.frames(e.id)) for item in contents.items for e in item.examples)
             yield from entries.items()
 
         def edit(catalog: Catalog) -> Change:
             after = contents.added_to(catalog).with_fingerprint(features.fingerprint)
-            return Change(after, fields(), tuple(id_ for id_ in after.objects if id_ not in catalog.objects))
+            ids = tuple(id_ for id_ in after.objects if id_ not in catalog.objects)
+            return Change(after, fields(ids), ids)
 
         return catalogs.change(access, edit, once)
 
@@ -138,6 +159,11 @@ class _Contents:
             KeptCorrection(example=self._kept(c.example), object_id=c.object_id, created_at=c.created_at)
             for c in manifest.corrections
         ]
+        self._sightings = {
+            o.id: Sighting(place=clean_name(o.last_seen.place), at=min(o.last_seen.at, now()))
+            for o in manifest.objects
+            if o.last_seen
+        }
         ids = {kept.id for kept in self._objects}
         if len(ids) < len(self._objects) or {kept.object_id for kept in self._corrections} - ids - {None}:
             raise _invalid("its objects and corrections don't match")
@@ -145,6 +171,11 @@ class _Contents:
     @property
     def items(self) -> list[Taught]:
         return [*self._objects, *self._corrections]
+
+    @property
+    def sightings(self) -> list[Sighting | None]:
+        """For each object."""
+        return [self._sightings.get(kept.id) for kept in self._objects]
 
     def settle_names(self, catalog: Catalog, clash: OnClash) -> None:
         """A skipped object takes its corrections with it. A renamed one gets the first number that is free."""

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from model.box import Box
+from whatsit.model.box import Box
 
 SLACK = 0.01
 """Rounding by a client may put an edge this far outside the frame."""

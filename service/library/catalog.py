@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from model.box import Box
-from service.errors import Conflict, NotFound
-from service.library.names import name_key
-from service.store.storage import FRAMES
+from whatsit.model.box import Box
+from whatsit.service.errors import Conflict, NotFound
+from whatsit.service.library.names import name_key
+from whatsit.service.store.storage import FRAMES
 
 CATALOG = "catalog"
 
@@ -31,6 +31,10 @@ def frames_field(example_id: str) -> str:
 
 def features_field(fingerprint: str, revision: str) -> str:
     return f"features:{fingerprint}:{revision}"
+
+
+def seen_field(object_id: str) -> str:
+    return f"seen:{object_id}"
 
 
 class Record(BaseModel, frozen=True):
@@ -135,7 +139,7 @@ class Catalog(Record, frozen=True):
         return {features_field(name, item.revision) for item in self.taught() for name in self.fingerprints}
 
     def fields(self) -> set[str]:
-        return self.frames_fields() | self.features_fields()
+        return self.frames_fields() | self.features_fields() | set(map(seen_field, self.objects))
 
     def object(self, object_id: str) -> KeptObject:
         if object_id not in self.objects:

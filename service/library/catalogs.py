@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
-from service.errors import FramesMissing, Full, Invalid, Unavailable
-from service.library.access import Access, digest, user_deleted
-from service.library.cache import UserCache
-from service.library.catalog import CATALOG, Catalog, Receipt, frames_field, new_id
-from service.library.quotas import check_quotas
-from service.settings import MB, Settings
-from service.store.base import VERSION, Fields
-from service.store.storage import Lease, Storage
+from whatsit.service.errors import FramesMissing, Full, Invalid, Unavailable
+from whatsit.service.library.access import Access, digest, user_deleted
+from whatsit.service.library.cache import UserCache
+from whatsit.service.library.catalog import CATALOG, Catalog, Receipt, frames_field, new_id
+from whatsit.service.library.quotas import check_quotas
+from whatsit.service.settings import MB, Settings
+from whatsit.service.store.base import VERSION, Fields
+from whatsit.service.store.storage import Lease, Storage
 
 NOBODY = Catalog()
 RECEIPTS = 200

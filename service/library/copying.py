@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from tqdm import tqdm
 
-from model.errors import WhatsitError
-from service.errors import FramesMissing
-from service.library.catalog import Catalog
-from service.library.catalogs import Change, Stale, attempts, read_catalog, read_frames, write_catalog
-from service.library.sweeper import plan_retiring
-from service.store.storage import FRAMES, Lease, Storage
+from whatsit.model.errors import WhatsitError
+from whatsit.service.errors import FramesMissing
+from whatsit.service.library.catalog import Catalog
+from whatsit.service.library.catalogs import Change, Stale, attempts, read_catalog, read_frames, write_catalog
+from whatsit.service.library.sweeper import plan_retiring
+from whatsit.service.store.storage import FRAMES, Lease, Storage
 
 CACHED = {"version", "fingerprints"}
 
@@ -50,8 +50,8 @@ def _fields(store: Storage, user: str, catalog: Catalog) -> Iterator[tuple[str, 
             yield field, read_frames(store, user, field.removeprefix(FRAMES))
         except FramesMissing:
             tqdm.write(f"whatsit: {field} of user {user!r} is missing, and is left out.", sys.stderr)
-    for field in catalog.features_fields():
-        if value := store.read(user, [field])[0]:  # Only a cache.
+    for field in catalog.fields() - catalog.frames_fields():
+        if value := store.read(user, [field])[0]:  # Features and sightings needn't be there.
             yield field, value
 
 

@@ -11,18 +11,18 @@ from itertools import accumulate, pairwise
 
 from pydantic import TypeAdapter
 
-from model import advice
-from model.box import Box
-from model.errors import MediaError
-from model.example import Example, KnownExample, Learnt, Lesson
-from model.media import jpeg
-from model.media.recording import Recording
-from model.prefetch import prefetch
-from model.recognizer import Memory, Recognizer
-from service import metrics
-from service.errors import FramesMissing, Full, Unavailable
-from service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field
-from service.library.catalogs import Catalogs, Change, Stale, attempts, read_frames
+from whatsit.model import advice
+from whatsit.model.box import Box
+from whatsit.model.errors import MediaError
+from whatsit.model.example import Example, KnownExample, Learnt, Lesson
+from whatsit.model.media import jpeg
+from whatsit.model.media.recording import Recording
+from whatsit.model.prefetch import prefetch
+from whatsit.model.recognizer import Memory, Recognizer
+from whatsit.service import metrics
+from whatsit.service.errors import FramesMissing, Full, Unavailable
+from whatsit.service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field
+from whatsit.service.library.catalogs import Catalogs, Change, Stale, attempts, read_frames
 
 log = logging.getLogger(__name__)
 

@@ -8,19 +8,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from model.answer import Answer, Reading
-from model.coach import Coach
-from model.media.choice import VIEW_SIDE
-from model.media.jpeg import is_ordinary
-from model.media.reading import read_picture
-from model.media.workers import Decoders
-from model.picture import Picture, shrink
-from model.prefetch import prefetch
-from model.recognizer import Recognizer, Watcher
-from model.shot import Shot
-from service.library.access import Access
-from service.library.minds import REFRESH_SECONDS, Mind, Minds
-from service.settings import MB
+from whatsit.model.answer import Answer, Reading
+from whatsit.model.coach import Coach
+from whatsit.model.events import Events
+from whatsit.model.media.choice import VIEW_SIDE
+from whatsit.model.media.jpeg import is_ordinary
+from whatsit.model.media.reading import read_picture
+from whatsit.model.media.workers import Decoders
+from whatsit.model.picture import Picture, shrink
+from whatsit.model.prefetch import prefetch
+from whatsit.model.recognizer import Recognizer, Watcher
+from whatsit.model.shot import Shot
+from whatsit.service.library.access import Access
+from whatsit.service.library.minds import REFRESH_SECONDS, Mind, Minds
+from whatsit.service.settings import MB
 
 FRAME_BYTES, FRAME_PIXELS = 1 * MB, 4096 * 2304
 PHOTO_PIXELS = 16_000_000
@@ -76,13 +77,13 @@ class Looking:
         return self.scheduler.photos.submit(self._recognizer.read, self._decoded(path, VIEW_SIDE)).result()
 
     def video(self, access: Access, mind: Mind, path: Path, top: int, find: str | None) -> Generator[Reply, None, None]:
-        watcher, checked, lane = self.watch(), time.monotonic(), self.scheduler.photos
+        watcher, events, checked, lane = self.watch(), Events(), time.monotonic(), self.scheduler.photos
         with closing(self._decoders.read_frames(path, self._recognizer.frame_side)) as frames:
             shots = prefetch(lambda frame: watcher.prepare(frame[1], frame[0]), enumerate(frames), AHEAD, lane)
             for number, shot in enumerate(shots):
                 if time.monotonic() - checked > REFRESH_SECONDS:
                     mind, checked = self._minds.get(access), time.monotonic()
-                yield {"frame": number} | lane.submit(see, watcher, mind, shot, top, find).result()
+                yield {"frame": number} | lane.submit(see, watcher, events, mind, shot, top, find).result()[0]
 
     def _decoded(self, path: Path, side: int) -> Picture:
         return self.scheduler.decoding.submit(self._decoders.read_photo, path, side).result()
@@ -91,9 +92,16 @@ class Looking:
         return _named(self._recognizer.recognize(mind.memory, picture, top=top, find=find), mind)
 
 
-def see(watcher: Watcher, mind: Mind, shot: Shot, top: int, find: str | None) -> Reply:
-    find = find if find in mind.catalog.objects else None  # It may have been deleted since it was asked for.
-    return _named(watcher.see(mind.memory, shot, top=top, find=find), mind)
+def see(
+    watcher: Watcher, events: Events, mind: Mind, shot: Shot, top: int, find: str | None
+) -> tuple[Reply, list[str]]:
+    """The reply to a stream's frame, and the ids of all that are present."""
+    objects = mind.catalog.objects
+    answer = watcher.see(
+        mind.memory, shot, top=top, find=find if find in objects else None
+    )  # It may have been deleted.
+    present = {id_: objects[id_].name for id_ in answer.present if id_ in objects}
+    return _named(answer, mind) | {"events": events.see(present, objects)}, list(present)
 
 
 def _named(answer: Answer, mind: Mind) -> Reply:

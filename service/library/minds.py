@@ -10,15 +10,15 @@ from weakref import WeakSet, WeakValueDictionary
 
 from cachetools import TTLCache
 
-from model.example import Correction, Learnt
-from model.recognizer import Memory, Recognizer
-from service.errors import Unavailable
-from service.library.access import Access
-from service.library.cache import UserCache
-from service.library.catalog import Catalog
-from service.library.catalogs import NOBODY, Catalogs, Stale
-from service.library.features import Features
-from service.settings import MB
+from whatsit.model.example import Correction, Learnt
+from whatsit.model.recognizer import Memory, Recognizer
+from whatsit.service.errors import Unavailable
+from whatsit.service.library.access import Access
+from whatsit.service.library.cache import UserCache
+from whatsit.service.library.catalog import Catalog
+from whatsit.service.library.catalogs import NOBODY, Catalogs, Stale
+from whatsit.service.library.features import Features
+from whatsit.service.settings import MB
 
 REFRESH_SECONDS = 0.3
 """How long anything goes on without asking the store whether its user has changed."""

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from service.errors import Invalid
+from whatsit.service.errors import Invalid
 
 LONGEST_NAME = 200
 LONGEST_USER = 128
@@ -14,6 +14,13 @@ def clean_name(name: str) -> str:
     if len(name) > LONGEST_NAME or _has_controls(name) or not name_key(name):
         raise Invalid("invalid_name", f"A name is one line of 1 to {LONGEST_NAME} characters that can be seen.")
     return name
+
+
+def clean_place(place: str | None) -> str | None:
+    try:
+        return None if place is None else clean_name(place)
+    except Invalid as error:
+        raise Invalid("invalid_place", error.message) from None
 
 
 def name_key(name: str) -> str:

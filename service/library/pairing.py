@@ -8,11 +8,11 @@ from datetime import datetime, timedelta
 from cachetools import TTLCache
 from pydantic import BaseModel
 
-from service.errors import Gone, TooMany, Unauthorized
-from service.library.access import Access, digest
-from service.library.catalog import now
-from service.library.catalogs import Catalogs, Change, Once
-from service.library.tokens import Tokens
+from whatsit.service.errors import Gone, TooMany, Unauthorized
+from whatsit.service.library.access import Access, digest
+from whatsit.service.library.catalog import now
+from whatsit.service.library.catalogs import Catalogs, Change, Once
+from whatsit.service.library.tokens import Tokens
 
 DIGITS = 12
 LIFETIME = 600

@@ -1,8 +1,8 @@
 """How much one user may keep."""
 
-from service.errors import Invalid
-from service.library.catalog import Catalog
-from service.settings import MB, Settings
+from whatsit.service.errors import Invalid
+from whatsit.service.library.catalog import Catalog
+from whatsit.service.settings import MB, Settings
 
 QUOTAS = {
     "max_objects": ("too_many_objects", "A user can have {} objects."),

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
 
-from service.errors import Refusal
-from service.library.catalogs import Catalogs, Change, attempts, read_catalog
-from service.store.storage import SCRUB, SWEEP, Storage
+from whatsit.service.errors import Refusal
+from whatsit.service.library.catalogs import Catalogs, Change, attempts, read_catalog
+from whatsit.service.store.storage import SCRUB, SWEEP, Storage
 
 log = logging.getLogger(__name__)
 

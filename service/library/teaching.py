@@ -6,20 +6,20 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from model.box import Box
-from model.media import jpeg
-from model.media.recording import Recording
-from model.media.workers import Decoders
-from model.prefetch import prefetch
-from service.errors import Conflict, Full, Invalid, blamed
-from service.library.access import Access
-from service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, now
-from service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
-from service.library.features import Features
-from service.library.minds import Minds
-from service.library.names import clean_name
-from service.library.quotas import check_quotas
-from service.threads import KeyedLocks
+from whatsit.model.box import Box
+from whatsit.model.media import jpeg
+from whatsit.model.media.recording import Recording
+from whatsit.model.media.workers import Decoders
+from whatsit.model.prefetch import prefetch
+from whatsit.service.errors import Conflict, Full, Invalid, blamed
+from whatsit.service.library.access import Access
+from whatsit.service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, now
+from whatsit.service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
+from whatsit.service.library.features import Features
+from whatsit.service.library.minds import Minds
+from whatsit.service.library.names import clean_name
+from whatsit.service.library.quotas import check_quotas
+from whatsit.service.threads import KeyedLocks
 
 FILES_AT_ONCE = 2
 THUMBNAIL_SIDE = 960

@@ -5,10 +5,10 @@ import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from datetime import timedelta
 
-from service.errors import Forbidden, NotFound, Unauthorized
-from service.library.access import Access, bad_secret, digest
-from service.library.catalog import Catalog, KeptToken, now
-from service.library.catalogs import Catalogs, Change, Once
+from whatsit.service.errors import Forbidden, NotFound, Unauthorized
+from whatsit.service.library.access import Access, bad_secret, digest
+from whatsit.service.library.catalog import Catalog, KeptToken, now
+from whatsit.service.library.catalogs import Catalogs, Change, Once
 
 PREFIX = "wt_"
 

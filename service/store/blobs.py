@@ -12,8 +12,8 @@ from typing import Protocol
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
-from model.errors import WhatsitError
-from service.errors import Unavailable
+from whatsit.model.errors import WhatsitError
+from whatsit.service.errors import Unavailable
 
 log = logging.getLogger(__name__)
 

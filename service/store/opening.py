@@ -2,22 +2,22 @@
 
 import secrets
 
-from model.errors import WhatsitError
-from service.settings import Settings
-from service.store.base import Store
-from service.store.blobs import open_blobs
-from service.store.storage import Storage
+from whatsit.model.errors import WhatsitError
+from whatsit.service.settings import Settings
+from whatsit.service.store.base import Store
+from whatsit.service.store.blobs import open_blobs
+from whatsit.service.store.storage import Storage
 
 FRAMES_NOTE = "frames-folder"
 
 
 def open_store(settings: Settings, *, create: bool = True) -> Store:
     if settings.redis_url:
-        from service.store.redis import RedisStore
+        from whatsit.service.store.redis import RedisStore
 
         return RedisStore(settings.redis_url.get_secret_value(), trusted=settings.redis_trusted)
 
-    from service.store.sqlite import SqliteStore
+    from whatsit.service.store.sqlite import SqliteStore
 
     if create:
         settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)

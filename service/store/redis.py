@@ -14,10 +14,10 @@ from redis.backoff import NoBackoff
 from redis.exceptions import OutOfMemoryError, ReadOnlyError, RedisClusterException, RedisError, ResponseError
 from redis.retry import Retry
 
-from model.errors import WhatsitError
-from service.errors import Full, Unavailable
-from service.store.base import FORMATS, VERSION, Fields
-from service.store.redis_checks import check_node
+from whatsit.model.errors import WhatsitError
+from whatsit.service.errors import Full, Unavailable
+from whatsit.service.store.base import FORMATS, VERSION, Fields
+from whatsit.service.store.redis_checks import check_node
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from redis.exceptions import ResponseError
 
-from model.errors import WhatsitError
+from whatsit.model.errors import WhatsitError
 
 NEEDED = {
     "appendonly": ("yes", "keeps no log of writes"),

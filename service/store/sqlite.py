@@ -12,9 +12,9 @@ from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
-from model.errors import WhatsitError
-from service.errors import Full, Unavailable
-from service.store.base import FORMATS, VERSION, Fields
+from whatsit.model.errors import WhatsitError
+from whatsit.service.errors import Full, Unavailable
+from whatsit.service.store.base import FORMATS, VERSION, Fields
 
 APPLICATION_ID = int.from_bytes(b"Whts")
 PAGE = 4096

@@ -11,9 +11,9 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from service.errors import Unavailable
-from service.store.base import Fields, Store
-from service.store.blobs import Blobs
+from whatsit.service.errors import Unavailable
+from whatsit.service.store.base import Fields, Store
+from whatsit.service.store.blobs import Blobs
 
 log = logging.getLogger(__name__)
 

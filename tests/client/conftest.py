@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from model.media import jpeg
-from model.media.reading import read_frames
-from service.client import Client
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_frames
+from whatsit.service.client import Client
 
 
 @pytest.fixture(scope="session")

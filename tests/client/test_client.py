@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from service.client import Box, Client, ClientError
+from whatsit.service.client import Box, Client, ClientError
 
 
 def test_it_imports_nothing_heavy():
-    modules = "service.client, service.commands.teach, service.commands.recognize, service.commands.demo"
+    modules = "whatsit.service.client, whatsit.service.cli"
     check = f"import sys, {modules}; print(*{{'torch', 'numpy', 'cv2', 'fastapi', 'openvino'}} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.strip() == b""
 

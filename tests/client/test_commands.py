@@ -12,8 +12,8 @@ import cv2
 import pytest
 from PIL import Image
 
-from model.errors import WhatsitError
-from service.commands import recognize
+from whatsit.model.errors import WhatsitError
+from whatsit.service.commands import recognize
 
 MANUAL = (Path(__file__).parents[2] / "docs/client.md").read_text()
 

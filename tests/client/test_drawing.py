@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.client import Box, Candidate
-from service.commands.drawing import MARK, POSSIBLE_MARK, annotate, families_for, label
-from service.commands.footage import VideoWriter, from_file
+from whatsit.service.client import Box, Candidate
+from whatsit.service.commands.drawing import MARK, POSSIBLE_MARK, annotate, families_for, label
+from whatsit.service.commands.footage import VideoWriter, from_file
 
 GREY = np.full((300, 400, 3), 128, np.uint8)
 

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.client import Client, ClientError
-from service.client.client import _lines
+from whatsit.service.client import Client, ClientError
+from whatsit.service.client.client import _lines
 
 BUSY = (503, {"Retry-After": "0"}, b'{"code": "busy", "detail": "Try again."}')
 DONE = (201, {}, b'{"objects": []}')

@@ -1,7 +1,7 @@
 import pytest
 
-from service.settings import Settings
 from tests.deploy.tools import ROOT, compose
+from whatsit.service.settings import Settings
 
 
 def test_only_the_page_is_published_and_only_on_localhost():

@@ -4,9 +4,9 @@ import httpx2
 import pytest
 import yaml
 
-from service.settings import Settings
-from service.store.redis_checks import NEEDED
 from tests.deploy.tools import ROOT, program, redis_options
+from whatsit.service.settings import Settings
+from whatsit.service.store.redis_checks import NEEDED
 
 
 @pytest.fixture(scope="module")

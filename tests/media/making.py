@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from model.picture import resize
+from whatsit.model.picture import resize
 
 BITS = 12
 

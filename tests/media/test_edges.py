@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from model.media import edges
-from model.media.edges import edge_count, keep_clips
+from whatsit.model.media import edges
+from whatsit.model.media.edges import edge_count, keep_clips
 
 
 def square(level, side=100):

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
-from model.media import colour, jpeg
-from model.media.reading import read_picture, read_recording
 from tests.media.making import difference, ffmpeg, film, saved, scene
+from whatsit.model.media import colour, jpeg
+from whatsit.model.media.reading import read_picture, read_recording
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "TIFF"])

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
-from model.errors import MediaError
-from model.media import jpeg
-from model.media.reading import is_video, read_frames, read_photo, read_recording
-from model.media.recording import Recording
 from tests.media.making import difference, shown_by_ffmpeg
+from whatsit.model.errors import MediaError
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import is_video, read_frames, read_photo, read_recording
+from whatsit.model.media.recording import Recording
 
 REFUSED = {"audio-only-aac.m4a": "audio_only", "chrome-mediarecorder-vp9-noduration.webm": "blank_media"}
 # The index gives its stored size. Its pixels are 1137:800, and so says its track header.

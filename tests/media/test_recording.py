@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.errors import MediaError
-from model.media import jpeg
-from model.media.limits import RECORDING_BYTES
-from model.media.recording import Recording
-from model.media.sampler import uniform_clips
 from tests.media.making import number_on, numbered, saved, scene
+from whatsit.model.errors import MediaError
+from whatsit.model.media import jpeg
+from whatsit.model.media.limits import RECORDING_BYTES
+from whatsit.model.media.recording import Recording
+from whatsit.model.media.sampler import uniform_clips
 
 
 class Counted(list):

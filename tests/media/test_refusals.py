@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.errors import MediaError, TooLarge
-from model.media import limits
-from model.media.reading import read_frames, read_picture, read_recording
 from tests.media.making import ffmpeg, film, numbered, saved, scene
+from whatsit.model.errors import MediaError, TooLarge
+from whatsit.model.media import limits
+from whatsit.model.media.reading import read_frames, read_picture, read_recording
 
 
 def refusal(path):

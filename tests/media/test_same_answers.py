@@ -2,9 +2,9 @@
 
 import pytest
 
-from model.example import Example
-from model.media.reading import read_frames, read_recording
 from tests.media.making import ffmpeg
+from whatsit.model.example import Example
+from whatsit.model.media.reading import read_frames, read_recording
 
 TO_HLG = "format=gbrp,zscale=tin=bt709:pin=bt709:npl=203:p=bt2020:m=bt2020nc:t=arib-std-b67:r=tv,format=yuv420p10"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.media.sampler import start_at_key_frames, uniform_clips
+from whatsit.model.media.sampler import start_at_key_frames, uniform_clips
 
 seeds = st.integers(0, 1000)
 

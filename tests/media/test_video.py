@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
-from model.media import jpeg
-from model.media.reading import read_frames, read_recording
-from model.media.video import Video
 from tests.media.making import difference, ffmpeg, film, number_on, numbered, scene, shown_by_ffmpeg
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_frames, read_recording
+from whatsit.model.media.video import Video
 
 X265 = "-c:v libx265 -preset ultrafast -x265-params log-level=error"
 KINDS = {

@@ -11,16 +11,16 @@ import psutil
 import pytest
 from PIL import Image
 
-from model.errors import MediaError
-from model.media import limits
-from model.media.reading import read_recording
-from model.media.workers import Decoders
 from tests.media.making import ffmpeg, film, number_on, numbered, scene
+from whatsit.model.errors import MediaError
+from whatsit.model.media import limits
+from whatsit.model.media.reading import read_recording
+from whatsit.model.media.workers import Decoders
 
 
 def workers(parent=None):
     children = psutil.Process(parent).children()
-    return [child for child in children if child.is_running() and "model.media.worker" in child.cmdline()]
+    return [child for child in children if child.is_running() and "whatsit.model.media.worker" in child.cmdline()]
 
 
 def eventually(condition):
@@ -102,7 +102,7 @@ def test_a_slow_reader_keeps_nobody_waiting(decoders, video):
 
 
 def test_workers_do_not_outlive_a_killed_parent():
-    program = "from model.media.workers import Decoders; d = Decoders(1, 9); print(flush=True); input()"
+    program = "from whatsit.model.media.workers import Decoders; d = Decoders(1, 9); print(flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
         (worker,) = workers(parent.pid)

@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
-from model.box import Box
-from model.example import Example
-from model.media.reading import read_frames, read_photo, read_recording
+from whatsit.model.box import Box
+from whatsit.model.example import Example
+from whatsit.model.media.reading import read_frames, read_photo, read_recording
 
 
 @pytest.fixture(scope="session")

@@ -3,8 +3,8 @@
 import json
 from itertools import islice
 
-from model.box import Box
-from model.media.reading import read_frames, read_photo
+from whatsit.model.box import Box
+from whatsit.model.media.reading import read_frames, read_photo
 
 
 def learn(default, examples, labelled, names):

@@ -9,11 +9,11 @@ import pytest
 import torch
 from safetensors.numpy import load_file, save_file
 
-from model.checkpoint import SHIPPED, Checkpoint, Description
-from model.errors import CheckpointError
-from model.networks.feat import Feat
-from model.recognizer import Recognizer, networks_folder
-from model.similarity import logits
+from whatsit.model.checkpoint import SHIPPED, Checkpoint, Description
+from whatsit.model.errors import CheckpointError
+from whatsit.model.networks.feat import Feat
+from whatsit.model.recognizer import Recognizer, networks_folder
+from whatsit.model.similarity import logits
 
 
 def test_a_checkpoint_comes_back_as_it_was_saved(tmp_path):

@@ -2,10 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from model.box import Box
-from model.example import Correction, Example
-from model.media.recording import Recording
-from model.picture import shrink
+from whatsit.model.box import Box
+from whatsit.model.example import Correction, Example
+from whatsit.model.media.recording import Recording
+from whatsit.model.picture import shrink
 
 
 def correction(recognizer, picture, object_id, box=None):

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.box import Box
-from model.checkpoint import Checkpoint
-from model.errors import CheckpointError
-from model.regions.decide import Calibrator, Claims, Decider, hint
-from model.regions.track import Track, on_one_thing
-from model.regions.verify.check import Check
-from model.regions.verify.evidence import evidence_of
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.errors import CheckpointError
+from whatsit.model.regions.decide import Calibrator, Claims, Decider, hint
+from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.verify.check import Check
+from whatsit.model.regions.verify.evidence import evidence_of
 
 LOG_ODDS = {
     "looked": {"whitened": 1, "bias": 0},

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.box import WHOLE
-from model.example import Example, KnownExample, Lesson
-from model.inspection import Inspection, Kinship, choose
-from model.media.reading import read_frames, read_recording
-from model.media.recording import Recording
-from model.picture import resize
-from model.shot import Shot
+from whatsit.model.box import WHOLE
+from whatsit.model.example import Example, KnownExample, Lesson
+from whatsit.model.inspection import Inspection, Kinship, choose
+from whatsit.model.media.reading import read_frames, read_recording
+from whatsit.model.media.recording import Recording
+from whatsit.model.picture import resize
+from whatsit.model.shot import Shot
 
 
 def codes(part):

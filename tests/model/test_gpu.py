@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
-from model.checkpoint import Checkpoint
-from model.networks.build import build_networks
-from model.picture import resize
-from model.runtime.batched import BatchedRuntime
-from model.similarity import unit
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.networks.build import build_networks
+from whatsit.model.picture import resize
+from whatsit.model.runtime.batched import BatchedRuntime
+from whatsit.model.similarity import unit
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from model.box import Box
-from model.example import Example
-from model.media import jpeg
-from model.media.reading import read_photo
-from model.media.recording import Recording
-from training.calibration.flats import make_flats
+from whatsit.model.box import Box
+from whatsit.model.example import Example
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_photo
+from whatsit.model.media.recording import Recording
+from whatsit.training.calibration.flats import make_flats
 
 
 def photo(picture, box=None):

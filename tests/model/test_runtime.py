@@ -9,18 +9,18 @@ import numpy as np
 import pytest
 import torch
 
-from model.checkpoint import Checkpoint
-from model.errors import CheckpointError
-from model.networks import verifier
-from model.networks.build import build_networks
-from model.networks.cells import Taps
-from model.networks.encoder import create_backbone
-from model.picture import resize
-from model.recognizer import networks_folder
-from model.runtime.batched import BatchedRuntime
-from model.runtime.compiled import CompiledRuntime, Copies, ov
-from model.runtime.rewrites import silu_as_polynomial
-from model.similarity import unit
+from whatsit.model import hub
+from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.model.errors import CheckpointError
+from whatsit.model.networks.build import build_networks, tensors_of
+from whatsit.model.networks.cells import Taps
+from whatsit.model.networks.encoder import Encoder, create_backbone
+from whatsit.model.networks.feat import Feat
+from whatsit.model.picture import resize
+from whatsit.model.runtime.batched import BatchedRuntime
+from whatsit.model.runtime.compiled import CompiledRuntime, Copies, ov
+from whatsit.model.runtime.rewrites import silu_as_polynomial
+from whatsit.model.similarity import unit
 
 ROUNDED = {"segmenter": 0.998, "verifier": 0.99}
 """The networks whose weights are kept in 8 bits, and the cosine that each still keeps."""
@@ -28,9 +28,9 @@ ROUNDED = {"segmenter": 0.998, "verifier": 0.99}
 
 @pytest.mark.parametrize("precision", ["f32", None])
 @pytest.mark.parametrize("name", ["baseline", "default"])
-def test_the_compiled_networks_agree_with_torch(later, name, precision):
+def test_the_shipped_graphs_agree_with_torch(later, tmp_path, name, precision):
     checkpoint = Checkpoint.load(name)
-    runtime = CompiledRuntime(checkpoint, networks_folder(checkpoint))
+    runtime = CompiledRuntime(checkpoint, tmp_path / "networks")
     runtime.compiler.precision = precision or runtime.compiler.precision
     for network, (module, example) in build_networks(checkpoint).items():
         if network == "adapter":
@@ -44,6 +44,28 @@ def test_the_compiled_networks_agree_with_torch(later, name, precision):
             least = 0.97 if network == "verifier" else 0.99
         for usual in ((), [batch.shape[1:]]):
             assert (unit(runtime.network(network, usual)(batch)) * unit(expected)).sum(-1).mean() > least, network
+
+
+def agreement(checkpoint, folder, network, batch):
+    module, _ = build_networks(checkpoint)[network]
+    runtime = CompiledRuntime(checkpoint, folder)
+    runtime.compiler.precision = "f32"
+    with torch.inference_mode():
+        return (unit(runtime.network(network)(batch)) * unit(module(torch.from_numpy(batch)).numpy())).sum(-1).min()
+
+
+@pytest.mark.parametrize("backbone", ["tf_efficientnet_b0.ns_jft_in1k", "test_resnet"], ids=["shipped", "traced"])
+def test_a_trained_checkpoint_of_any_width_is_filled_in_by_name(later, tmp_path, backbone):
+    torch.manual_seed(0)
+    description = Description(backbone=backbone, adapter="feat")
+    encoder = Encoder(description, pretrained=backbone != "test_resnet")
+    checkpoint = Checkpoint(description, tensors_of(encoder=encoder, adapter=Feat(encoder.width)))
+    prototypes = np.random.default_rng(0).normal(size=(1, 5, encoder.width)).astype(np.float32)
+    for network, batch in (("encoder", resize(later["box"][0], 96, 96)[None]), ("adapter", prototypes)):
+        assert agreement(checkpoint, tmp_path / "whole", network, batch) > 0.9999
+    checkpoint.tensors.pop("adapter.key.weight")
+    with pytest.raises(CheckpointError, match="don't fit"):
+        CompiledRuntime(checkpoint, tmp_path / "broken")
 
 
 def test_the_polynomial_is_silu_to_within_what_it_says():
@@ -106,7 +128,11 @@ def test_the_gpu_runtime_joins_waiting_frames_into_batches(later):
     assert max(sizes) > 1
     with pytest.raises(RuntimeError):
         encoder(np.zeros((1, 8, 8, 5), np.uint8))
-    assert encoder(frames[0]) == pytest.approx(alone[0], abs=1e-3)
+    assert encoder(frames[0]) == pytest.approx(alone[0], abs=1e-3) and runtime.is_sound()
+    runtime._device = torch.device("meta")  # It stands for a device that refuses all work.
+    with pytest.raises(RuntimeError):
+        encoder(frames[0])
+    assert not runtime.is_sound()
 
 
 def python(code, **environment):
@@ -115,13 +141,13 @@ def python(code, **environment):
 
 
 def test_a_warm_start_on_a_cpu_never_imports_torch(default):
-    code = "import sys, model.recognizer as r; r.Recognizer(device='cpu').warm(); print('torch' in sys.modules)"
+    code = "import sys, whatsit.model.recognizer as r; r.Recognizer(device='cpu').warm(); print('torch' in sys.modules)"
     assert python(code).stdout == "False\n"
 
 
 def test_memory_does_not_follow_the_number_of_shapes_that_photos_have(default):
     code = """
-import numpy, psutil, model.recognizer as r
+import numpy, psutil, whatsit.model.recognizer as r
 search, resident = r.Recognizer(device="cpu").pooling.networks.search, []
 for shapes in ([(15, 20)], [(rows, 200 // rows - less) for rows in range(6, 32) for less in (0, 1, 2)]):
     for rows, columns in shapes:
@@ -133,15 +159,15 @@ print((resident[1] - resident[0]) // 10**6)
 
 
 def test_a_verifier_that_is_not_the_pinned_one_is_refused_and_not_kept(monkeypatch, tmp_path):
-    monkeypatch.setattr(verifier, "cached_assets_path", lambda *_: tmp_path)
-    monkeypatch.setattr(verifier, "TOWER", range(verifier.TOWER.start, verifier.TOWER.start + 1000))
+    monkeypatch.setattr(hub, "cached_assets_path", lambda *_: tmp_path)
+    monkeypatch.setattr(hub, "TOWER", range(hub.TOWER.start, hub.TOWER.start + 1000))
     with pytest.raises(CheckpointError, match="not the pinned revision"):
-        verifier.Verifier(160, 8)
+        hub.verifier_weights(160)
     assert not list(tmp_path.glob("*.safetensors"))
 
 
 def test_weights_that_cannot_be_had_are_explained(tmp_path):
-    code = f"import pathlib, model.recognizer as r; r.Recognizer(cache_dir=pathlib.Path({str(tmp_path)!r}))"
+    code = f"import pathlib, whatsit.model.recognizer as r; r.Recognizer(cache_dir=pathlib.Path({str(tmp_path)!r}))"
     result = python(code, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path / "hub"))
     assert "Can't download the weights of timm/tf_efficientnet_b0" in result.stderr
     assert not [path for path in tmp_path.iterdir() if path.is_dir() and path.name != "hub"]

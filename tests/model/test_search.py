@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.box import Box
-from model.regions.search import Heat, propose
-from model.tuning import STREAM, Search
+from whatsit.model.box import Box
+from whatsit.model.regions.search import Heat, propose
+from whatsit.model.tuning import STREAM, Search
 
 TUNING = Search()
 

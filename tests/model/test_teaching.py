@@ -3,14 +3,14 @@
 import numpy as np
 import pytest
 
-from model.box import Box
-from model.example import Example
-from model.media import jpeg
-from model.media.reading import read_recording
-from model.regions.teach.outline import box_of, outline
-from model.regions.teach.saliency import View, motion
-from model.regions.teach.segment import segment
-from model.tuning import Outline, Saliency
+from whatsit.model.box import Box
+from whatsit.model.example import Example
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_recording
+from whatsit.model.regions.teach.outline import box_of, outline
+from whatsit.model.regions.teach.saliency import View, motion
+from whatsit.model.regions.teach.segment import segment
+from whatsit.model.tuning import Outline, Saliency
 
 
 def patches(seed):

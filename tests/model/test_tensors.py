@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from safetensors.numpy import load
 
-from model.tensors import pack, unpack
+from whatsit.model.tensors import pack, unpack
 
 KINDS = st.sampled_from(["bool", "uint8", "int8", "int64", "float16", "float32", "float64"])
 

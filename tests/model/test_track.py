@@ -6,14 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.box import Box
-from model.checkpoint import Checkpoint
-from model.regions.search import Proposal
-from model.regions.track import LET_GO, Stillness, Track, follow, merge, on_one_thing, start
-from model.regions.verify import schedule
-from model.regions.verify.evidence import evidence_of
-from model.regions.verify.look import Look
-from model.tuning import Tracking
+from whatsit.model.box import Box
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.regions.search import Proposal
+from whatsit.model.regions.track import LET_GO, Track, follow, merge, on_one_thing, start
+from whatsit.model.regions.verify import schedule
+from whatsit.model.regions.verify.evidence import evidence_of
+from whatsit.model.regions.verify.look import Look
+from whatsit.model.stillness import Stillness
+from whatsit.model.tuning import Tracking
 
 REGIONS = Checkpoint.load("default").description.regions
 TUNING = REGIONS.tracking
@@ -136,11 +137,11 @@ def test_a_plain_thing_has_not_slipped_and_one_under_a_cut_has():
 
 
 def test_a_scene_settles_despite_noise_and_wakes_at_a_small_change_or_a_drift():
-    draw, tuning, stillness = np.random.default_rng(0), Tracking(settled=5), Stillness()
+    draw, stillness = np.random.default_rng(0), Stillness(settled=5)
     room = draw.integers(60, 180, (180, 320)).astype(np.uint8)
 
     def see(picture, find=None):
-        return stillness.see(picture + draw.integers(0, 7, room.shape).astype(np.uint8), find, tuning)
+        return stillness.see(picture + draw.integers(0, 7, room.shape).astype(np.uint8), find)
 
     assert [see(room) for _ in range(7)] == [False] * 5 + [True] * 2
     keys = room.copy()

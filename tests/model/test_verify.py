@@ -6,21 +6,21 @@ import cv2
 import numpy as np
 import pytest
 
-from model.box import WHOLE, Box
-from model.example import Example
-from model.media.recording import Recording
-from model.regions.crops import crop, framing, uncrop
-from model.regions.prototypes import Views, Whitening
-from model.regions.verify.check import check
-from model.regions.verify.colour import palette
-from model.regions.verify.evidence import COLUMN
-from model.regions.verify.keypoints import Keypoints, Print, match
-from model.regions.verify.look import look_at
-from model.shot import Shot
-from model.similarity import unit
-from model.tuning import Keypoints as Settings
-from service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
-from training.head.things import writing
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.example import Example
+from whatsit.model.media.recording import Recording
+from whatsit.model.regions.crops import crop, framing, uncrop
+from whatsit.model.regions.prototypes import Views, Whitening
+from whatsit.model.regions.verify.check import check
+from whatsit.model.regions.verify.colour import palette
+from whatsit.model.regions.verify.evidence import COLUMN
+from whatsit.model.regions.verify.keypoints import Keypoints, Print, match
+from whatsit.model.regions.verify.look import look_at
+from whatsit.model.shot import Shot
+from whatsit.model.similarity import unit
+from whatsit.model.tuning import Keypoints as Settings
+from whatsit.service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
+from whatsit.training.head.things import writing
 
 SETTINGS = Settings()
 

@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 import pytest
 
-from model.cores import cores
-from model.picture import shrink
-from model.regions import pipeline
-from model.shot import Shot
-from model.similarity import logits
+from whatsit.model.cores import cores
+from whatsit.model.picture import shrink
+from whatsit.model.regions import pipeline
+from whatsit.model.shot import Shot
+from whatsit.model.similarity import logits
 
 
 def stream(recognizer, memory, frames):
@@ -102,7 +102,7 @@ def test_a_reset_stream_is_a_new_one(recognizer, features, later):
 
 
 def test_the_baseline_repeats_the_first_frame_and_encodes_each_once(features, baseline, later):
-    from model.recognizer import Recognizer
+    from whatsit.model.recognizer import Recognizer
 
     passes = []
     counted = Recognizer("baseline", on_pass=lambda name, shape: passes.append((name, shape[0])))

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from model.checkpoint import Checkpoint, Description
-from service.local import find_server
 from tests.servers import Server
 from tests.service.kit import ask, bearer, names
+from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.service.local import find_server
 
 # Runs first in every Python process of the server, and notes each name looked up and each address connected to.
 WATCHER = """
@@ -23,7 +23,7 @@ print("watching", file=open({log!r}, "a"))
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys\nfrom service.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    code = "import sys\nfrom whatsit.service.cli import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
     words = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split())
     assert {"serve", "teach", "recognize", "backup"} <= words
     assert not words & {"numpy", "pydantic", "fastapi", "cv2", "torch", "redis"}

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from service.settings import Settings
 from tests.service.test_access import guarded_routes
+from whatsit.service.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 from benchmarks.serving.kills import VICTIMS, survive_kills
-from model.media.reading import read_frames
 from tests.servers import until
 from tests.service.kit import HeldUpload, ask, close_code, encoded, names, raw_socket, refusal
+from whatsit.model.media.reading import read_frames
 
 
 @pytest.fixture(scope="module")

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from model.checkpoint import Checkpoint, Description
-from service.store.redis import RedisStore
 from tests.servers import until
 from tests.service.kit import names, refusal
+from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.service.store.redis import RedisStore
 
 
 @pytest.fixture(params=["folder", "s3"])
@@ -137,8 +137,14 @@ def test_what_the_last_release_stored_moves_out_by_itself(serve, start_redis, st
 def test_a_killed_backup_leaves_nothing(serve, tmp_path, photos):
     server = serve()
     server.teach("ann", "bag", *photos["bag"])
-    stall = "import service.library.copying as c, time; c.copy_users = lambda *_: time.sleep(600)"
-    command = [sys.executable, "-c", f"{stall}\nfrom service.cli import main; main()", "backup", tmp_path / "backup"]
+    stall = "import whatsit.service.library.copying as c, time; c.copy_users = lambda *_: time.sleep(600)"
+    command = [
+        sys.executable,
+        "-c",
+        f"{stall}\nfrom whatsit.service.cli import main; main()",
+        "backup",
+        tmp_path / "backup",
+    ]
     with subprocess.Popen(command, env=server.env) as process:
         until(lambda: list(tmp_path.glob(".partial*/backup")))
         process.kill()

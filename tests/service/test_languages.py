@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model import advice
-from model.media import jpeg
-from service.api.page import WEB
-from service.languages import choose, languages
 from tests.service.kit import ask
+from whatsit.model import advice
+from whatsit.model.media import jpeg
+from whatsit.service.api.page import WEB
+from whatsit.service.languages import choose, languages
 
 DARK = jpeg.encode(np.random.default_rng(0).integers(0, 30, (240, 320, 3), np.uint8))
 

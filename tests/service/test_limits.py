@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 from websockets.exceptions import ConnectionClosed
 
-from service.errors import Invalid
-from service.library.catalog import Catalog, KeptExample, KeptObject
-from service.library.quotas import check_quotas
-from service.settings import Settings
 from tests.servers import Server, until
 from tests.service.kit import HeldUpload, ask, bearer, close_code, encoded, names, raw_socket, read_response, refusal
+from whatsit.service.errors import Invalid
+from whatsit.service.library.catalog import Catalog, KeptExample, KeptObject
+from whatsit.service.library.quotas import check_quotas
+from whatsit.service.settings import Settings
 
 ORIGIN = "https://app.example"
 

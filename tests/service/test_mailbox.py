@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.api.mailbox import Mailbox
+from whatsit.service.api.mailbox import Mailbox
 
 
 @given(st.lists(st.sampled_from(["frame", "take", "reset", "pause"]), max_size=40))

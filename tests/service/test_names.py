@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.errors import Invalid
-from service.library.names import check_user, clean_name, name_key
+from whatsit.service.errors import Invalid
+from whatsit.service.library.names import check_user, clean_name, name_key
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from service.errors import TooMany
-from service.library.pairing import GUESSES_OF_ALL, Guesses
 from tests.service.kit import bearer, refusal
+from whatsit.service.errors import TooMany
+from whatsit.service.library.pairing import GUESSES_OF_ALL, Guesses
 
 WRONG = (401, "invalid_code")
 

@@ -3,9 +3,9 @@
 import io
 import zipfile
 
-from model.media import jpeg
 from tests.packs import pack, photo
 from tests.service.kit import ask, bearer, refusal
+from whatsit.model.media import jpeg
 
 
 def shot(dose, seed=0, name="Warfarin"):

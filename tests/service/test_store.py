@@ -9,13 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from model.errors import WhatsitError
-from service.errors import Full, Unavailable
-from service.store.base import VERSION
-from service.store.redis import RedisStore
-from service.store.sqlite import SqliteStore
-from service.store.storage import BATCH_BYTES, Lease, Storage
 from tests.servers import free_port, until
+from whatsit.model.errors import WhatsitError
+from whatsit.service.errors import Full, Unavailable
+from whatsit.service.store.base import VERSION
+from whatsit.service.store.redis import RedisStore
+from whatsit.service.store.sqlite import SqliteStore
+from whatsit.service.store.storage import BATCH_BYTES, Lease, Storage
 
 
 @pytest.fixture(params=["sqlite", "redis", "cluster"])

@@ -6,12 +6,12 @@ import pytest
 import zxingcpp
 from zxingcpp import BarcodeFormat
 
-from model.box import WHOLE
-from model.example import Example
-from model.media.recording import Recording
-from model.text.barcodes import read_codes
-from model.text.ocr import Ocr
 from tests.packs import SERIF, examples, pack, photo, tin
+from whatsit.model.box import WHOLE
+from whatsit.model.example import Example
+from whatsit.model.media.recording import Recording
+from whatsit.model.text.barcodes import read_codes
+from whatsit.model.text.ocr import Ocr
 
 ONE, FIVE = pack("Warfarin", "1 mg tablets"), pack("Warfarin", "5 mg tablets")
 

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.text.compare import compare
-from model.text.label import Face, Label
-from model.text.line import Code, Line, Strip
-from model.text.words import is_slip, words_of
-from model.tuning import Reading
+from whatsit.model.text.compare import compare
+from whatsit.model.text.label import Face, Label
+from whatsit.model.text.line import Code, Line, Strip
+from whatsit.model.text.words import is_slip, words_of
+from whatsit.model.tuning import Reading
 
 
 def line(text, row=0, size=20.0, left=0.0, chance=0.99):

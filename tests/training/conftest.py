@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from training.generate.build import Shape, build_set
+from whatsit.training.generate.build import Shape, build_set
 
 OBJECTS = ["anjou", "asparagus", "aubergine", "avocado", "banana", "carrots", "ginger", "kiwi", "lemon", "lime"]
 

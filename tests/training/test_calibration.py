@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from model.box import WHOLE
-from model.checkpoint import Checkpoint
-from model.regions.decide import Claims, Decider
-from model.regions.verify.evidence import evidence_of
-from training.calibration.figures import figures
-from training.calibration.fitting import FALSE_ALARMS, fit
-from training.calibration.trials import Case
+from whatsit.model.box import WHOLE
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.regions.decide import Claims, Decider
+from whatsit.model.regions.verify.evidence import evidence_of
+from whatsit.training.calibration.figures import figures
+from whatsit.training.calibration.fitting import FALSE_ALARMS, fit
+from whatsit.training.calibration.trials import Case
 
 REGIONS = Checkpoint.load("default").description.regions
 

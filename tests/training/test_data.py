@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from training.data.catalogue import all_videos
-from training.data.check import check_frames
-from training.data.layout import SPLITS, DataSet
-from training.data.loading import Clip, Frames, load_clips
-from training.errors import DataError
+from whatsit.training.data.catalogue import all_videos
+from whatsit.training.data.check import check_frames
+from whatsit.training.data.layout import SPLITS, DataSet
+from whatsit.training.data.loading import Clip, Frames, load_clips
+from whatsit.training.errors import DataError
 
 VIDEO = "P1--my keys--clutter-pan--aB_c-1"
 

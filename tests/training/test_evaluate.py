@@ -9,19 +9,19 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from model.checkpoint import Checkpoint
-from model.errors import CheckpointError
-from model.example import Example
-from model.media.recording import Recording
-from model.recognizer import Recognizer
-from training import cli
-from training.data.layout import DataSet
-from training.data.loading import Frames
-from training.evaluation.runner import Runner
-from training.evaluation.subject import Served
-from training.evaluation.tasks import Teaching, make_task
-from training.evaluation.unserved import Unserved
-from training.run import train
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.errors import CheckpointError
+from whatsit.model.example import Example
+from whatsit.model.media.recording import Recording
+from whatsit.model.recognizer import Recognizer
+from whatsit.training import cli
+from whatsit.training.data.layout import DataSet
+from whatsit.training.data.loading import Frames
+from whatsit.training.evaluation.runner import Runner
+from whatsit.training.evaluation.subject import Served
+from whatsit.training.evaluation.tasks import Teaching, make_task
+from whatsit.training.evaluation.unserved import Unserved
+from whatsit.training.run import train
 
 B0_MACS = 385e6
 """For one frame of 224 px, as timm's tables give it."""

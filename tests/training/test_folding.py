@@ -4,8 +4,8 @@ import pytest
 import timm
 import torch
 
-from model.networks.encoder import create_backbone
-from training.clips.folding import fold_norms
+from whatsit.model.networks.encoder import create_backbone
+from whatsit.training.clips.folding import fold_norms
 
 
 def gradients(backbone, frames, bf16=False):

@@ -3,11 +3,11 @@ import shutil
 import numpy as np
 import pytest
 
-from model.box import Box
-from model.media.edges import edge_count
-from training import cli
-from training.data.loading import decode
-from training.generate.videos import clean_video, clutter_video
+from whatsit.model.box import Box
+from whatsit.model.media.edges import edge_count
+from whatsit.training import cli
+from whatsit.training.data.loading import decode
+from whatsit.training.generate.videos import clean_video, clutter_video
 
 
 def test_a_box_is_around_the_pasted_object():

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from model.checkpoint import Checkpoint
-from model.example import Example
-from model.media.reading import read_photo, read_recording
-from model.recognizer import Recognizer
-from model.similarity import unit
-from training.head.frozen import projection
-from training.head.learner import FINE, HeadLearner
-from training.head.start import discriminant
-from training.machine import Machine
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.example import Example
+from whatsit.model.media.reading import read_photo, read_recording
+from whatsit.model.recognizer import Recognizer
+from whatsit.model.similarity import unit
+from whatsit.training.head.frozen import projection
+from whatsit.training.head.learner import FINE, HeadLearner
+from whatsit.training.head.start import discriminant
+from whatsit.training.machine import Machine
 
 
 def test_the_default_recipe_trains_a_checkpoint_that_serves(data, tmp_path):

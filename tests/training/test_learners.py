@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from model.checkpoint import Description
-from training.clips.classifiers import Generated, Mahalanobis, class_means
-from training.clips.detection import DetectionHead
-from training.clips.focus import chooser, mask_outside
-from training.clips.network import Network, View
-from training.data.loading import Clips
-from training.machine import Machine
+from whatsit.model.checkpoint import Description
+from whatsit.training.clips.classifiers import Generated, Mahalanobis, class_means
+from whatsit.training.clips.detection import DetectionHead
+from whatsit.training.clips.focus import chooser, mask_outside
+from whatsit.training.clips.network import Network, View
+from whatsit.training.data.loading import Clips
+from whatsit.training.machine import Machine
 
 NONE = [np.nan] * 4
 

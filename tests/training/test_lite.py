@@ -5,16 +5,16 @@ import pytest
 import torch
 from torch import nn
 
-from model.checkpoint import Description
-from training.clips import learner as learner_module
-from training.clips.episodes import Episode
-from training.clips.learner import ClipLearner
-from training.clips.network import Network, View
-from training.clips.settings import Learning
-from training.data.loading import Clips, decode
-from training.data.transforms import build_transform
-from training.lite import encode_all, with_gradient
-from training.machine import Machine
+from whatsit.model.checkpoint import Description
+from whatsit.training.clips import learner as learner_module
+from whatsit.training.clips.episodes import Episode
+from whatsit.training.clips.learner import ClipLearner
+from whatsit.training.clips.network import Network, View
+from whatsit.training.clips.settings import Learning
+from whatsit.training.data.loading import Clips, decode
+from whatsit.training.data.transforms import build_transform
+from whatsit.training.lite import encode_all, with_gradient
+from whatsit.training.machine import Machine
 
 SIZE = 32
 LEARNERS = {

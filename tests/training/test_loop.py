@@ -6,13 +6,13 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 from torch import nn
 
-from model.checkpoint import Checkpoint, Description
-from training.errors import RecipeError
-from training.job import Job, Learner
-from training.loop import Loop
-from training.machine import Machine
-from training.recipe import Recipe, Schedule
-from training.state import RunFolder
+from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.training.errors import RecipeError
+from whatsit.training.job import Job, Learner
+from whatsit.training.loop import Loop
+from whatsit.training.machine import Machine
+from whatsit.training.recipe import Recipe, Schedule
+from whatsit.training.state import RunFolder
 
 
 class Walker(Learner):

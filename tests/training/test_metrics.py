@@ -3,11 +3,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from model.answer import Answer, Candidate
-from model.box import Box
-from training.data.catalogue import Video
-from training.evaluation.metrics import estimate, judge, summarise
-from training.evaluation.tasks import Query
+from whatsit.model.answer import Answer, Candidate
+from whatsit.model.box import Box
+from whatsit.training.data.catalogue import Video
+from whatsit.training.evaluation.metrics import estimate, judge, summarise
+from whatsit.training.evaluation.tasks import Query
 
 TRUTH = (0.2, 0.2, 0.4, 0.4)
 

@@ -1,9 +1,9 @@
 import pytest
 
-from training.clips.settings import Settings
-from training.errors import RecipeError
-from training.recipe import read_table, shipped, validate
-from training.state import differences
+from whatsit.training.clips.settings import Settings
+from whatsit.training.errors import RecipeError
+from whatsit.training.recipe import read_table, shipped, validate
+from whatsit.training.state import differences
 
 
 def settings(name, *overrides):

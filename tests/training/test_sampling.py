@@ -7,15 +7,15 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.checkpoint import Description
-from training.clips.episodes import ClipEpisodes
-from training.clips.settings import Sampling
-from training.data.catalogue import Thing, User, Video
-from training.data.samplers import sample_clips
-from training.data.transforms import augment, build_transform
-from training.evaluation.runner import windows
-from training.evaluation.tasks import Teaching, make_task
-from training.recipe import read_table
+from whatsit.model.checkpoint import Description
+from whatsit.training.clips.episodes import ClipEpisodes
+from whatsit.training.clips.settings import Sampling
+from whatsit.training.data.catalogue import Thing, User, Video
+from whatsit.training.data.samplers import sample_clips
+from whatsit.training.data.transforms import augment, build_transform
+from whatsit.training.evaluation.runner import windows
+from whatsit.training.evaluation.tasks import Teaching, make_task
+from whatsit.training.recipe import read_table
 
 counts = st.lists(st.tuples(st.integers(1, 7), st.integers(0, 4)), min_size=1, max_size=20)
 kinds = st.sampled_from(["clean", "clutter"])

@@ -9,8 +9,8 @@ import time
 import numpy as np
 import pytest
 
-from model.checkpoint import Checkpoint
-from training import cli
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.training import cli
 
 ONE_THREAD = {**os.environ, "OMP_NUM_THREADS": "1"}
 
@@ -43,7 +43,7 @@ def long_run(arguments):
 @pytest.fixture(scope="module")
 def uninterrupted(long_run, tmp_path_factory):
     out = tmp_path_factory.mktemp("plain") / "model"
-    subprocess.run([sys.executable, "-m", "training", *long_run(out)], env=ONE_THREAD, check=True)
+    subprocess.run([sys.executable, "-m", "whatsit.training", *long_run(out)], env=ONE_THREAD, check=True)
     return Checkpoint.load(out)
 
 
@@ -52,7 +52,7 @@ def distance(one, other):
 
 
 def test_a_killed_run_resumes_to_the_very_same_weights(long_run, uninterrupted, tmp_path):
-    command = [sys.executable, "-m", "training", *long_run(tmp_path / "model")]
+    command = [sys.executable, "-m", "whatsit.training", *long_run(tmp_path / "model")]
     with subprocess.Popen(command, env=ONE_THREAD) as process:
         while not (tmp_path / "model.run" / "state.pt").exists():
             assert process.poll() is None
@@ -70,7 +70,9 @@ def test_two_processes_train_what_one_does(long_run, uninterrupted, trained, tmp
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     loopback = {**ONE_THREAD, "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    subprocess.run([*torchrun, "-m", "training", *long_run(tmp_path / "model")], env=loopback, check=True, timeout=900)
+    subprocess.run(
+        [*torchrun, "-m", "whatsit.training", *long_run(tmp_path / "model")], env=loopback, check=True, timeout=900
+    )
     shared = Checkpoint.load(tmp_path / "model")
     assert distance(shared, uninterrupted) < 0.01 * distance(trained(episodes=12), uninterrupted)
     assert shared.description.training["validation"] == uninterrupted.description.training["validation"]

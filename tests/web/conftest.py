@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.figures.chromium import chromium, program
-from model.media.reading import read_frames
+from whatsit.model.media.reading import read_frames
 
 PATIENCE_MS = 90_000
 DELAYS = ("The server is not answering", "The camera is paused")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from model.media.reading import read_frames, read_photo
+from whatsit.model.media.reading import read_frames, read_photo
 
 CUP = (0.565, 0.55)
 """The cup's centre in the first frames of the later video."""

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from model.answer import Hint
-from model.box import Box
-from service.commands.sightings import in_words, place
+from whatsit.model.answer import Hint
+from whatsit.model.box import Box
+from whatsit.service.commands.sightings import in_words, place
 
 KEYS = {"id": "keys", "name": "keys"}
 DARK = [{"code": "too_dark", "message": "A long sentence about light."}]
@@ -127,6 +127,15 @@ def test_a_trembling_hand_on_a_boundary_says_nothing_new(spoken):
 def test_missed_frames_and_a_stray_box_say_nothing(spoken):
     there, stray = seeing(keys=box(0.2, 0.5)), seeing(keys=box(0.9, 0.9))
     assert words(spoken((there, 40), (seeing(), 15), (there, 40), (stray, 2), (there, 40))) == ["keys, left"]
+
+
+def test_a_thing_that_has_appeared_stays_until_the_service_calls_it_gone(spoken):
+    there, (appeared, gone) = (
+        seeing(keys=box(0.2, 0.5)),
+        ({"events": [KEYS | {"type": kind}]} for kind in ("appeared", "gone")),
+    )
+    said = spoken((there | appeared, 1), (seeing(), 99), (seeing() | gone, 1), (seeing(), 10))
+    assert said == [(0, "keys, left"), (5250, "keys, lost, was left")]
 
 
 def test_find_mode_ignores_other_things(spoken):

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from service.languages import languages
 from tests.web.kit import Script, go, press
+from whatsit.service.languages import languages
 
 BROKEN_WORDS = r"""() => {
     const broken = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), range = new Range();

@@ -1,6 +1,7 @@
 """The live view, with the fake camera playing a video of a cup."""
 
 import re
+import time
 
 import pytest
 from playwright.sync_api import expect
@@ -190,3 +191,21 @@ def test_a_silent_server_is_announced_and_its_last_answer_is_not_repeated(visit,
     press(page, "Say again")
     assert "cup" not in str(hear(page, "The server is not answering"))
     expect(page.locator("#look-boxes .box")).to_have_count(0)
+
+
+def test_a_named_room_is_remembered_told_and_forgotten(visit, server, user, data, hear, audit):
+    server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+    page = visit(server, user)
+    page.get_by_label("Which room is this?").fill("<b>kitchen")
+    press(page, "Start camera")
+    hear(page, "cup")
+    go(page, "My things")
+    expect(page.locator("#things")).to_contain_text("last seen in the <b>kitchen, just now")
+    audit(page)
+    page.clock.set_fixed_time(time.time() + 20 * 60)
+    press(page, "Find cup")
+    hear(page, "Looking for cup, last seen in the <b>kitchen, 20 minutes ago")
+    go(page, "Settings")
+    press(page, "Forget where things were last seen")
+    hear(page, "Whatsit has forgotten where it saw your things.")
+    assert server.objects(user)[0]["last_seen"] is None

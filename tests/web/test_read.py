@@ -2,8 +2,8 @@
 
 from playwright.sync_api import expect
 
-from model.media import jpeg
 from tests.packs import pack, photo
+from whatsit.model.media import jpeg
 
 MARKUP = "<b>Tea</b>"
 

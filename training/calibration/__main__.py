@@ -1,6 +1,6 @@
 """Fit a checkpoint's calibrators on labelled sets, and show how each set fares when it is left out of the fit.
 
-python -m training.calibration default SET... --sweeps SET --only-test SET --out calibrated.safetensors
+python -m whatsit.training.calibration default SET... --sweeps SET --only-test SET --out calibrated.safetensors
 """
 
 import argparse
@@ -13,17 +13,17 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from model.checkpoint import Checkpoint
-from model.cores import cores
-from model.media.reading import read_photo
-from model.regions.decide import Decider
-from model.tuning import Calibrators
-from training.calibration.figures import FIGURES, figures
-from training.calibration.fitting import NO_TEST, fit
-from training.calibration.flats import make_flats
-from training.calibration.labelled import LabelledSet
-from training.calibration.passes import remembering
-from training.calibration.trials import KINDS, Case, photo_trials, sweep_trials
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.cores import cores
+from whatsit.model.media.reading import read_photo
+from whatsit.model.regions.decide import Decider
+from whatsit.model.tuning import Calibrators
+from whatsit.training.calibration.figures import FIGURES, figures
+from whatsit.training.calibration.fitting import NO_TEST, fit
+from whatsit.training.calibration.flats import make_flats
+from whatsit.training.calibration.labelled import LabelledSet
+from whatsit.training.calibration.passes import remembering
+from whatsit.training.calibration.trials import KINDS, Case, photo_trials, sweep_trials
 
 SWEEPS = 24
 MOST_OF_MINOR = 100

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from model.regions.decide import Decider
-from training.calibration.trials import Case
+from whatsit.model.regions.decide import Decider
+from whatsit.training.calibration.trials import Case
 
 FIGURES = ("top1", "pointed", "wrong", "found", "false", "led", "stray", "found1", "false1", "led1", "stray1")
 

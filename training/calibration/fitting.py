@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.checkpoint import Regions
-from model.regions.decide import Decider
-from model.regions.verify.evidence import COLUMN, FROM_CHECK, FROM_RIVALS, KINDS, RULES
-from model.tuning import Calibrators, Decision, Weights
-from training.calibration.figures import figures
-from training.calibration.trials import Case
+from whatsit.model.checkpoint import Regions
+from whatsit.model.regions.decide import Decider
+from whatsit.model.regions.verify.evidence import COLUMN, FROM_CHECK, FROM_RIVALS, KINDS, RULES
+from whatsit.model.tuning import Calibrators, Decision, Weights
+from whatsit.training.calibration.figures import figures
+from whatsit.training.calibration.trials import Case
 
 Signs = Mapping[str, int]
 """The evidence that a test uses, and the sign that each weight must have."""

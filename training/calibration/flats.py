@@ -10,12 +10,12 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from model.box import Box
-from model.picture import Picture, resize
-from training.calibration.labelled import LabelledSet
-from training.head.scenes import askew, lay, photograph
-from training.head.things import colour, writing
-from training.seeds import Random, random
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture, resize
+from whatsit.training.calibration.labelled import LabelledSet
+from whatsit.training.head.scenes import askew, lay, photograph
+from whatsit.training.head.things import colour, writing
+from whatsit.training.seeds import Random, random
 
 OBJECTS, QUERIES = 40, 3
 WIDTH, HEIGHT = 800, 600

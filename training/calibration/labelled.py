@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from model.box import Box
-from model.example import Example
-from model.media.reading import read_recording
-from model.recognizer import Recognizer
+from whatsit.model.box import Box
+from whatsit.model.example import Example
+from whatsit.model.media.reading import read_recording
+from whatsit.model.recognizer import Recognizer
 
 Shown = dict[str, Box | None]
 """The objects in a picture, each with its box if that is known."""

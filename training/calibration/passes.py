@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from model.checkpoint import Checkpoint
-from model.picture import Floats
-from model.recognizer import Recognizer, networks_folder
-from model.regions.pipeline import RegionPipeline
-from model.runtime import Network
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.picture import Floats
+from whatsit.model.recognizer import Recognizer, networks_folder
+from whatsit.model.regions.pipeline import RegionPipeline
+from whatsit.model.runtime import Network
 
 
 def remembering(checkpoint: Checkpoint, folder: Path) -> Recognizer:

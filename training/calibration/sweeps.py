@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from model.box import Box
-from model.media import jpeg
-from model.media.reading import read_photo
-from model.picture import Picture, resize
-from training.calibration.labelled import LabelledSet
+from whatsit.model.box import Box
+from whatsit.model.media import jpeg
+from whatsit.model.media.reading import read_photo
+from whatsit.model.picture import Picture, resize
+from whatsit.training.calibration.labelled import LabelledSet
 
 WIDTH, HEIGHT, SCENE_HEIGHT = 640, 360, 480
 SHUTTER = 0.4

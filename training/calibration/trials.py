@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from model.box import Box
-from model.media.reading import read_photo
-from model.recognizer import Memory, Recognizer
-from model.regions.decide import Claims
-from model.regions.pipeline import RegionPipeline, Scene
-from model.regions.prototypes import RegionPrototypes
-from model.shot import Shot
-from training.calibration.labelled import LabelledSet
-from training.calibration.sweeps import Sweep, sweeps
+from whatsit.model.box import Box
+from whatsit.model.media.reading import read_photo
+from whatsit.model.recognizer import Memory, Recognizer
+from whatsit.model.regions.decide import Claims
+from whatsit.model.regions.pipeline import RegionPipeline, Scene
+from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.shot import Shot
+from whatsit.training.calibration.labelled import LabelledSet
+from whatsit.training.calibration.sweeps import Sweep, sweeps
 
 KINDS = ("all", "half", "one", "near")
 """How many of a set's objects a user has taught. `near` is one, among the pictures of the two that are most like it."""

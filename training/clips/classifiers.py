@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from model.checkpoint import Description
-from model.networks.feat import Feat
-from model.similarity import logits
+from whatsit.model.checkpoint import Description
+from whatsit.model.networks.feat import Feat
+from whatsit.model.similarity import logits
 
 Classify = Callable[[Tensor], Tensor]
 """(queries, width) -> logits (queries, objects)"""

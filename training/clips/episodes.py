@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from model.checkpoint import Description
-from training.clips.settings import Sampling
-from training.data.catalogue import User, Video
-from training.data.loading import Clip, Clips, load_clips
-from training.data.samplers import ClipSampler, divide_videos, sample_clips, some
-from training.seeds import Random, random
+from whatsit.model.checkpoint import Description
+from whatsit.training.clips.settings import Sampling
+from whatsit.training.data.catalogue import User, Video
+from whatsit.training.data.loading import Clip, Clips, load_clips
+from whatsit.training.data.samplers import ClipSampler, divide_videos, sample_clips, some
+from whatsit.training.seeds import Random, random
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import re
 import torch
 from torch import Tensor, nn
 
-from training.errors import RecipeError
+from whatsit.training.errors import RecipeError
 
 TASK_WIDTH = 64
 Weights = dict[str, Tensor]

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from training.clips.settings import Choice
-from training.data.loading import Clips
-from training.lite import random_subset
+from whatsit.training.clips.settings import Choice
+from whatsit.training.data.loading import Clips
+from whatsit.training.lite import random_subset
 
 
 def chooser(clips: Clips, choice: Choice, count: int) -> Callable[[], Tensor]:

@@ -6,15 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from model.checkpoint import Checkpoint
-from training.clips.detection import DetectionHead
-from training.clips.episodes import Episode
-from training.clips.focus import chooser
-from training.clips.network import Network, Support, View
-from training.clips.settings import Learning
-from training.data.loading import Clips
-from training.job import Learner
-from training.lite import with_gradient
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.training.clips.detection import DetectionHead
+from whatsit.training.clips.episodes import Episode
+from whatsit.training.clips.focus import chooser
+from whatsit.training.clips.network import Network, Support, View
+from whatsit.training.clips.settings import Learning
+from whatsit.training.data.loading import Clips
+from whatsit.training.job import Learner
+from whatsit.training.lite import with_gradient
 
 
 class ClipLearner(Learner[Episode]):

@@ -8,17 +8,17 @@ from typing import Any, Self
 import torch
 from torch import Tensor, nn
 
-from model.checkpoint import Checkpoint, Description
-from model.networks.build import restore, tensors_of
-from model.networks.encoder import Encoder
-from training.clips.classifiers import CLASSIFIERS, Classify, Prototypes
-from training.clips.film import Film, Weights
-from training.clips.focus import mask_outside
-from training.clips.folding import fold_norms
-from training.data.loading import Clips
-from training.data.transforms import augment
-from training.lite import encode_all
-from training.machine import Machine
+from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.model.networks.build import restore, tensors_of
+from whatsit.model.networks.encoder import Encoder
+from whatsit.training.clips.classifiers import CLASSIFIERS, Classify, Prototypes
+from whatsit.training.clips.film import Film, Weights
+from whatsit.training.clips.focus import mask_outside
+from whatsit.training.clips.folding import fold_norms
+from whatsit.training.data.loading import Clips
+from whatsit.training.data.transforms import augment
+from whatsit.training.lite import encode_all
+from whatsit.training.machine import Machine
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from model.checkpoint import Description
-from training.data.samplers import ClipSampler, Kind
-from training.data.transforms import build_transform
-from training.recipe import Recipe, Section
+from whatsit.model.checkpoint import Description
+from whatsit.training.data.samplers import ClipSampler, Kind
+from whatsit.training.data.transforms import build_transform
+from whatsit.training.recipe import Recipe, Section
 
 Choice = Literal["random", "most_blur", "least_blur", "smallest_box", "largest_box"]
 

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from training.clips.episodes import ClipEpisodes, Episode, can_train
-from training.clips.learner import ClipLearner
-from training.clips.network import Network
-from training.clips.settings import Settings
-from training.data.catalogue import User, all_videos, fingerprint
-from training.data.check import check_frames
-from training.data.layout import DataSet
-from training.data.samplers import falls_back
-from training.data.transforms import build_transform
-from training.errors import DataError
-from training.job import Job, Workplace
+from whatsit.training.clips.episodes import ClipEpisodes, Episode, can_train
+from whatsit.training.clips.learner import ClipLearner
+from whatsit.training.clips.network import Network
+from whatsit.training.clips.settings import Settings
+from whatsit.training.data.catalogue import User, all_videos, fingerprint
+from whatsit.training.data.check import check_frames
+from whatsit.training.data.layout import DataSet
+from whatsit.training.data.samplers import falls_back
+from whatsit.training.data.transforms import build_transform
+from whatsit.training.errors import DataError
+from whatsit.training.job import Job, Workplace
 
 __all__ = ["Settings", "prepare"]
 

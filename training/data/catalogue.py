@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from model.picture import Floats
+from whatsit.model.picture import Floats
 
 Indices = NDArray[np.int64]
 

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 from tqdm import tqdm
 
-from model.cores import cores
-from training.data.catalogue import User, Video, all_videos
-from training.data.loading import decode
-from training.errors import DataError
+from whatsit.model.cores import cores
+from whatsit.training.data.catalogue import User, Video, all_videos
+from whatsit.training.data.loading import decode
+from whatsit.training.errors import DataError
 
 _NAMED = 10
 

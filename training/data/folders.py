@@ -14,12 +14,12 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from model.cores import cores
-from model.errors import MediaError
-from model.media.reading import is_video, read_frames, read_photo
-from model.picture import Picture, shrink
-from training.data.catalogue import Thing, Video, frame_name, listing, subfolders
-from training.errors import DataError
+from whatsit.model.cores import cores
+from whatsit.model.errors import MediaError
+from whatsit.model.media.reading import is_video, read_frames, read_photo
+from whatsit.model.picture import Picture, shrink
+from whatsit.training.data.catalogue import Thing, Video, frame_name, listing, subfolders
+from whatsit.training.errors import DataError
 
 _SIDECARS = {".txt", ".md", ".json", ".csv", ".tsv", ".xml", ".xmp", ".aae"}
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from model.box import Box
-from training.data.catalogue import Thing
-from training.data.folders import read_things, unpack
-from training.errors import DataError
+from whatsit.model.box import Box
+from whatsit.training.data.catalogue import Thing
+from whatsit.training.data.folders import read_things, unpack
+from whatsit.training.errors import DataError
 
 _Labels = TypeAdapter(dict[str, dict[str, Box | None]])
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from training.data import folders, labelled, orbit
-from training.data.catalogue import User
-from training.errors import DataError
-from training.seeds import random
+from whatsit.training.data import folders, labelled, orbit
+from whatsit.training.data.catalogue import User
+from whatsit.training.errors import DataError
+from whatsit.training.seeds import random
 
 SPLITS = ("train", "validation", "test")
 _HELD_OUT_SHARE = 5

@@ -12,9 +12,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model.picture import Floats, Picture, resize
-from training.data.catalogue import Indices, Video
-from training.errors import DataError
+from whatsit.model.picture import Floats, Picture, resize
+from whatsit.training.data.catalogue import Indices, Video
+from whatsit.training.errors import DataError
 
 _RGB = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
 # The grey flags are the bare reductions; the colour ones would also ask for BGR.

@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from training.data.catalogue import Thing, User, Video, frame_name, subfolders
-from training.errors import DataError
+from whatsit.training.data.catalogue import Thing, User, Video, frame_name, subfolders
+from whatsit.training.errors import DataError
 
 KINDS = ("clean", "clutter")
 LABELLED_SIDE = 1080

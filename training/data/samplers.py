@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Literal, TypeVar
 
-from model.media.sampler import uniform_clips
-from training.data.catalogue import Thing, Video
-from training.seeds import Random, random
+from whatsit.model.media.sampler import uniform_clips
+from whatsit.training.data.catalogue import Thing, Video
+from whatsit.training.seeds import Random, random
 
 T = TypeVar("T")
 Kind = Literal["clean", "clutter"]

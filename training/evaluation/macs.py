@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from model.checkpoint import Checkpoint
-from model.networks.build import build_networks
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.networks.build import build_networks
 
 
 def count_macs(work: Callable[[], object]) -> int:

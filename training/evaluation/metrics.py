@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from model.answer import Answer
-from model.box import Box
-from training.data.catalogue import Indices
-from training.evaluation.tasks import Query
+from whatsit.model.answer import Answer
+from whatsit.model.box import Box
+from whatsit.training.data.catalogue import Indices
+from whatsit.training.evaluation.tasks import Query
 
 METRICS = (
     "frame_accuracy",

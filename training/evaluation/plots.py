@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from training.evaluation.report import Json
+from whatsit.training.evaluation.report import Json
 
 _MOST_INCHES = 40
 

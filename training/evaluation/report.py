@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from training.evaluation.metrics import METRICS, Outcome, summarise
-from training.evaluation.runner import TaskResult
-from training.evaluation.tasks import ProtocolName
+from whatsit.training.evaluation.metrics import METRICS, Outcome, summarise
+from whatsit.training.evaluation.runner import TaskResult
+from whatsit.training.evaluation.tasks import ProtocolName
 
 Json = dict[str, Any]
 

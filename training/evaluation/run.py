@@ -10,20 +10,20 @@ from typing import Any
 
 from tqdm import tqdm
 
-from model.checkpoint import Checkpoint
-from model.cores import cores
-from training.data.catalogue import User, fingerprint
-from training.data.check import check_frames
-from training.data.layout import DataSet
-from training.data.samplers import ClipSampler, Kind
-from training.errors import DataError
-from training.evaluation.plots import save_plots
-from training.evaluation.report import Json, predictions_json, results_json
-from training.evaluation.runner import Runner
-from training.evaluation.subject import Served, Subject
-from training.evaluation.tasks import TASKS, ProtocolName, Task, Teaching, make_task
-from training.evaluation.unserved import Unserved
-from training.machine import Device
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.cores import cores
+from whatsit.training.data.catalogue import User, fingerprint
+from whatsit.training.data.check import check_frames
+from whatsit.training.data.layout import DataSet
+from whatsit.training.data.samplers import ClipSampler, Kind
+from whatsit.training.errors import DataError
+from whatsit.training.evaluation.plots import save_plots
+from whatsit.training.evaluation.report import Json, predictions_json, results_json
+from whatsit.training.evaluation.runner import Runner
+from whatsit.training.evaluation.subject import Served, Subject
+from whatsit.training.evaluation.tasks import TASKS, ProtocolName, Task, Teaching, make_task
+from whatsit.training.evaluation.unserved import Unserved
+from whatsit.training.machine import Device
 
 _UNPACKED_SIDE = 640
 

@@ -8,21 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from model.answer import Answer
-from model.errors import MediaError
-from model.example import Example
-from model.media.reading import is_video, read_photo, read_recording
-from model.media.recording import Recording
-from model.picture import Picture
-from training.data.catalogue import Indices, Video
-from training.data.folders import pictures
-from training.data.loading import Frames
-from training.data.samplers import sample_clips
-from training.errors import DataError
-from training.evaluation.metrics import Outcome, judge
-from training.evaluation.subject import Subject, Taught
-from training.evaluation.tasks import Query, Task, Teaching
-from training.seeds import derive
+from whatsit.model.answer import Answer
+from whatsit.model.errors import MediaError
+from whatsit.model.example import Example
+from whatsit.model.media.reading import is_video, read_photo, read_recording
+from whatsit.model.media.recording import Recording
+from whatsit.model.picture import Picture
+from whatsit.training.data.catalogue import Indices, Video
+from whatsit.training.data.folders import pictures
+from whatsit.training.data.loading import Frames
+from whatsit.training.data.samplers import sample_clips
+from whatsit.training.errors import DataError
+from whatsit.training.evaluation.metrics import Outcome, judge
+from whatsit.training.evaluation.subject import Subject, Taught
+from whatsit.training.evaluation.tasks import Query, Task, Teaching
+from whatsit.training.seeds import derive
 
 
 @dataclass(frozen=True)

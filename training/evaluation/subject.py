@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from model.answer import Answer
-from model.checkpoint import Checkpoint
-from model.example import Example
-from model.picture import Picture
-from model.recognizer import Recognizer
-from training.evaluation.macs import PassCosts
-from training.machine import Device
+from whatsit.model.answer import Answer
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.example import Example
+from whatsit.model.picture import Picture
+from whatsit.model.recognizer import Recognizer
+from whatsit.training.evaluation.macs import PassCosts
+from whatsit.training.machine import Device
 
 
 @dataclass(frozen=True)

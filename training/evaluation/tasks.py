@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from training.data.catalogue import Indices, User, Video
-from training.data.samplers import ClipSampler, Kind, divide_videos, falls_back
-from training.seeds import Random, derive, random
+from whatsit.training.data.catalogue import Indices, User, Video
+from whatsit.training.data.samplers import ClipSampler, Kind, divide_videos, falls_back
+from whatsit.training.seeds import Random, derive, random
 
 ProtocolName = Literal["2022", "2023"]
 TASKS: dict[ProtocolName, int] = {"2022": 1, "2023": 50}

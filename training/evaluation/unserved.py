@@ -10,19 +10,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from model.answer import Answer, Candidate
-from model.checkpoint import Checkpoint
-from model.example import Example
-from model.media.edges import keep_clips
-from model.media.reading import read_picture
-from model.picture import Picture, resize
-from training.clips.classifiers import Classify
-from training.clips.film import Weights
-from training.clips.network import Network, View
-from training.data.loading import Clips
-from training.evaluation.macs import count_macs
-from training.evaluation.subject import Taught
-from training.machine import Device, Machine, choose_device
+from whatsit.model.answer import Answer, Candidate
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.example import Example
+from whatsit.model.media.edges import keep_clips
+from whatsit.model.media.reading import read_picture
+from whatsit.model.picture import Picture, resize
+from whatsit.training.clips.classifiers import Classify
+from whatsit.training.clips.film import Weights
+from whatsit.training.clips.network import Network, View
+from whatsit.training.data.loading import Clips
+from whatsit.training.evaluation.macs import count_macs
+from whatsit.training.evaluation.subject import Taught
+from whatsit.training.machine import Device, Machine, choose_device
 
 _FRAMES_AT_ONCE = 32
 

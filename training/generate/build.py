@@ -11,18 +11,18 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from model.box import Box
-from model.cores import cores
-from model.picture import Picture
-from training.data.catalogue import frame_name
-from training.data.folders import write_jpeg
-from training.data.layout import SPLITS
-from training.data.orbit import LABELLED_SIDE, Annotation, PixelBox
-from training.data.samplers import some
-from training.errors import DataError
-from training.generate.sources import Source, find_sources
-from training.generate.videos import Footage, clean_video, clutter_video
-from training.seeds import random
+from whatsit.model.box import Box
+from whatsit.model.cores import cores
+from whatsit.model.picture import Picture
+from whatsit.training.data.catalogue import frame_name
+from whatsit.training.data.folders import write_jpeg
+from whatsit.training.data.layout import SPLITS
+from whatsit.training.data.orbit import LABELLED_SIDE, Annotation, PixelBox
+from whatsit.training.data.samplers import some
+from whatsit.training.errors import DataError
+from whatsit.training.generate.sources import Source, find_sources
+from whatsit.training.generate.videos import Footage, clean_video, clutter_video
+from whatsit.training.seeds import random
 
 _DISTRACTOR_PICTURES = 24
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model.box import Box
-from model.picture import Picture
-from training.seeds import Random
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture
+from whatsit.training.seeds import Random
 
 Curve = NDArray[np.float64]
 

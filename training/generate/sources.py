@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from model.box import Box
-from model.picture import Picture
-from training.data.folders import object_files, pictures
-from training.data.labelled import is_labelled, single_queries
-from training.errors import DataError
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture
+from whatsit.training.data.folders import object_files, pictures
+from whatsit.training.data.labelled import is_labelled, single_queries
+from whatsit.training.errors import DataError
 
 
 @dataclass(frozen=True)

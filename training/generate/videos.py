@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from model.box import Box
-from model.picture import Picture, resize, shrink
-from training.generate.camera import Curve, film, hand_held, seen_box
-from training.seeds import Random
+from whatsit.model.box import Box
+from whatsit.model.picture import Picture, resize, shrink
+from whatsit.training.generate.camera import Curve, film, hand_held, seen_box
+from whatsit.training.seeds import Random
 
 _EMPTY_CHANCE = 0.4
 _SCENE_FRAMES = 3

@@ -1,6 +1,6 @@
 """Fit the tensors that belong to the frozen networks, and write them into a checkpoint.
 
-python -m training.head.frozen CHECKPOINT --hands FOLDER --photos FOLDER --cut-outs FOLDER --out OUT
+python -m whatsit.training.head.frozen CHECKPOINT --hands FOLDER --photos FOLDER --cut-outs FOLDER --out OUT
 
 One is what a hand looks like to the segmenter, from unlabelled photos of things that are held in one. The other is the
 verifier's projection, from made-up objects.
@@ -15,17 +15,17 @@ import torch
 from numpy.typing import NDArray
 from tqdm import tqdm, trange
 
-from model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
-from model.media.reading import read_photo
-from model.networks.segmenter import Segmenter
-from model.networks.verifier import Verifier
-from model.picture import Floats, Picture, resize, shrink
-from model.regions.crops import pooling
-from model.regions.teach.saliency import GRID
-from model.regions.verify.colour import chroma
-from model.similarity import unit
-from training.head.scenes import close_up
-from training.head.things import SIDE, Materials, read_cut_outs
+from whatsit.model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
+from whatsit.model.media.reading import read_photo
+from whatsit.model.networks.segmenter import Segmenter
+from whatsit.model.networks.verifier import Verifier
+from whatsit.model.picture import Floats, Picture, resize, shrink
+from whatsit.model.regions.crops import pooling
+from whatsit.model.regions.teach.saliency import GRID
+from whatsit.model.regions.verify.colour import chroma
+from whatsit.model.similarity import unit
+from whatsit.training.head.scenes import close_up
+from whatsit.training.head.things import SIDE, Materials, read_cut_outs
 
 SKIN, REACH = (0.14, 0.14), (0.06, 0.06)
 """In chroma."""

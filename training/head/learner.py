@@ -7,15 +7,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from model.checkpoint import Checkpoint, Description, head_independent_tensors
-from model.networks.build import tensors_of
-from model.networks.cells import FINE_WIDTHS, Projection, doubled
-from model.networks.feat import Feat
-from model.similarity import logits
-from training.head.start import Start
-from training.job import Learner
-from training.lite import encode_all, random_subset, with_gradient
-from training.machine import Machine
+from whatsit.model.checkpoint import Checkpoint, Description, head_independent_tensors
+from whatsit.model.networks.build import tensors_of
+from whatsit.model.networks.cells import FINE_WIDTHS, Projection, doubled
+from whatsit.model.networks.feat import Feat
+from whatsit.model.similarity import logits
+from whatsit.training.head.start import Start
+from whatsit.training.job import Learner
+from whatsit.training.lite import encode_all, random_subset, with_gradient
+from whatsit.training.machine import Machine
 
 FINE = sum(FINE_WIDTHS)
 SEARCH_SCALE = 12.0

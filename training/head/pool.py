@@ -10,12 +10,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import trange
 
-from model.networks.cells import doubled
-from model.picture import Floats, Picture
-from model.regions.crops import pooling
-from training.head.scenes import close_up, clutter
-from training.head.things import Materials
-from training.seeds import random
+from whatsit.model.networks.cells import doubled
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.regions.crops import pooling
+from whatsit.training.head.scenes import close_up, clutter
+from whatsit.training.head.things import Materials
+from whatsit.training.seeds import random
 
 VARIANTS, VIEWS = 3, 5
 THINGS_A_ROOM, SCENES, THINGS_A_SCENE = 8, 6, 5

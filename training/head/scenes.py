@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from model.checkpoint import CROP_SIDE
-from model.drawing import paste
-from model.picture import Floats, Picture, resize, shrink
-from model.regions.crops import coverage, framed_size
-from training.head.things import Materials, colour
+from whatsit.model.checkpoint import CROP_SIDE
+from whatsit.model.drawing import paste
+from whatsit.model.picture import Floats, Picture, resize, shrink
+from whatsit.model.regions.crops import coverage, framed_size
+from whatsit.training.head.things import Materials, colour
 
 SCENE_SIDE = 320
 

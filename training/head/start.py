@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from model.networks.cells import COARSE_WIDTHS, FINE_WIDTHS, doubled
-from training.head.pool import Pool
+from whatsit.model.networks.cells import COARSE_WIDTHS, FINE_WIDTHS, doubled
+from whatsit.training.head.pool import Pool
 
 SHRINKAGE = 0.3
 """Keeps the directions that made-up objects seldom use, and real ones do, from being blown up."""

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.random import Generator, default_rng
 from PIL import Image
 
-from model.drawing import paste
-from model.picture import Floats, Picture, resize
+from whatsit.model.drawing import paste
+from whatsit.model.picture import Floats, Picture, resize
 
 SIDE = 224
 CUT_OUTS_A_FOLDER = 200

@@ -10,20 +10,20 @@ from filelock import FileLock
 from pydantic import Field
 from torch import Tensor
 
-from model.checkpoint import Description
-from model.networks.cells import Taps
-from model.picture import Picture, shrink
-from training.data import catalogue
-from training.data.layout import DataSet
-from training.data.loading import Frames
-from training.errors import RecipeError
-from training.head.learner import Episode, HeadLearner
-from training.head.pool import SCENES, VARIANTS, VIEWS, Pool
-from training.head.start import discriminant, object_cells
-from training.head.things import Materials, read_cut_outs
-from training.job import Job, Workplace
-from training.recipe import Recipe, Section
-from training.seeds import random
+from whatsit.model.checkpoint import Description
+from whatsit.model.networks.cells import Taps
+from whatsit.model.picture import Picture, shrink
+from whatsit.training.data import catalogue
+from whatsit.training.data.layout import DataSet
+from whatsit.training.data.loading import Frames
+from whatsit.training.errors import RecipeError
+from whatsit.training.head.learner import Episode, HeadLearner
+from whatsit.training.head.pool import SCENES, VARIANTS, VIEWS, Pool
+from whatsit.training.head.start import discriminant, object_cells
+from whatsit.training.head.things import Materials, read_cut_outs
+from whatsit.training.job import Job, Workplace
+from whatsit.training.recipe import Recipe, Section
+from whatsit.training.seeds import random
 
 PHOTO_SIDE = 348
 FEWEST = 12

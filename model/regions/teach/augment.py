@@ -6,9 +6,9 @@ from typing import cast
 import cv2
 import numpy as np
 
-from model.drawing import paste
-from model.picture import Floats, Picture, shrink
-from model.regions.crops import coverage
+from whatsit.model.drawing import paste
+from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.regions.crops import coverage
 
 WIDTH, HEIGHT = 384, 256
 PLACES = ((112, 128, 208), (288, 72, 128), (270, 200, 88), (350, 215, 56))

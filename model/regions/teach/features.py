@@ -4,23 +4,23 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from model import advice
-from model.checkpoint import Regions
-from model.cores import Spread
-from model.example import Example
-from model.inspection import Inspection
-from model.media import jpeg
-from model.pooling import Taught
-from model.regions.networks import Networks
-from model.regions.teach.inspect import likeness
-from model.regions.teach.label import read_label
-from model.regions.teach.outline import box_of
-from model.regions.teach.rehearse import rehearse
-from model.regions.teach.segment import segment
-from model.regions.teach.study import Study, study
-from model.regions.teach.views import views_of
-from model.similarity import unit
-from model.tensors import Tensors
+from whatsit.model import advice
+from whatsit.model.checkpoint import Regions
+from whatsit.model.cores import Spread
+from whatsit.model.example import Example
+from whatsit.model.inspection import Inspection
+from whatsit.model.media import jpeg
+from whatsit.model.pooling import Taught
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.teach.inspect import likeness
+from whatsit.model.regions.teach.label import read_label
+from whatsit.model.regions.teach.outline import box_of
+from whatsit.model.regions.teach.rehearse import rehearse
+from whatsit.model.regions.teach.segment import segment
+from whatsit.model.regions.teach.study import Study, study
+from whatsit.model.regions.teach.views import views_of
+from whatsit.model.similarity import unit
+from whatsit.model.tensors import Tensors
 
 
 def teach(

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from model import advice
-from model.advice import Advice
-from model.checkpoint import Regions
-from model.coach import Aim
-from model.cores import Spread
-from model.example import Example, Lesson
-from model.inspection import Inspection, Kinship
-from model.picture import Floats, Picture, shrink
-from model.regions.networks import Networks
-from model.regions.teach.outline import box_of
-from model.regions.teach.saliency import View
-from model.regions.teach.segment import segment
-from model.regions.teach.study import glance
-from model.regions.teach.views import FILMED_SIDE, views_of
-from model.shot import recording_advice
-from model.tuning import Teaching
+from whatsit.model import advice
+from whatsit.model.advice import Advice
+from whatsit.model.checkpoint import Regions
+from whatsit.model.coach import Aim
+from whatsit.model.cores import Spread
+from whatsit.model.example import Example, Lesson
+from whatsit.model.inspection import Inspection, Kinship
+from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.teach.outline import box_of
+from whatsit.model.regions.teach.saliency import View
+from whatsit.model.regions.teach.segment import segment
+from whatsit.model.regions.teach.study import glance
+from whatsit.model.regions.teach.views import FILMED_SIDE, views_of
+from whatsit.model.shot import recording_advice
+from whatsit.model.tuning import Teaching
 
 
 def inspect(

@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from model.cores import Spread
-from model.picture import Picture, resize
-from model.regions.teach.outline import box_of
-from model.runtime.ocr import DETECTOR_SIDE
-from model.text.barcodes import read_codes
-from model.text.label import Face, Label
-from model.text.line import Code, Line, Strip
-from model.text.ocr import Ocr, block
-from model.tuning import Reading
+from whatsit.model.cores import Spread
+from whatsit.model.picture import Picture, resize
+from whatsit.model.regions.teach.outline import box_of
+from whatsit.model.runtime.ocr import DETECTOR_SIDE
+from whatsit.model.text.barcodes import read_codes
+from whatsit.model.text.label import Face, Label
+from whatsit.model.text.line import Code, Line, Strip
+from whatsit.model.text.ocr import Ocr, block
+from whatsit.model.tuning import Reading
 
 EDGES_SIDE = 192
 

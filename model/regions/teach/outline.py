@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model.box import WHOLE, Box
-from model.picture import Floats, Picture, shrink
-from model.tuning import Outline
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.tuning import Outline
 
 SIDE = 128
 LEVELS = 16

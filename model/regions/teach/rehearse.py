@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from model import advice
-from model.advice import Advice
-from model.checkpoint import Regions
-from model.picture import Floats, Picture
-from model.regions.crops import GREY, fit
-from model.regions.decide import Calibrator
-from model.regions.networks import Networks
-from model.regions.prototypes import RegionPrototypes, Whitening
-from model.regions.search import Heat, propose
-from model.regions.teach.outline import box_of
-from model.regions.verify.check import check
-from model.regions.verify.evidence import evidence_of
-from model.regions.verify.look import look_at
-from model.shot import Shot
-from model.similarity import unit
-from model.tensors import Tensors
+from whatsit.model import advice
+from whatsit.model.advice import Advice
+from whatsit.model.checkpoint import Regions
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.regions.crops import GREY, fit
+from whatsit.model.regions.decide import Calibrator
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.prototypes import RegionPrototypes, Whitening
+from whatsit.model.regions.search import Heat, propose
+from whatsit.model.regions.teach.outline import box_of
+from whatsit.model.regions.verify.check import check
+from whatsit.model.regions.verify.evidence import evidence_of
+from whatsit.model.regions.verify.look import look_at
+from whatsit.model.shot import Shot
+from whatsit.model.similarity import unit
+from whatsit.model.tensors import Tensors
 
 SEARCHED_AREA = 256 * 448
 PLACES = 3

@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model.box import Box
-from model.picture import Floats, Picture
-from model.similarity import unit
-from model.tuning import Saliency
+from whatsit.model.box import Box
+from whatsit.model.picture import Floats, Picture
+from whatsit.model.similarity import unit
+from whatsit.model.tuning import Saliency
 
 GRID = 16
 _PLACES = np.indices((GRID, GRID)).reshape(2, -1).T.astype(np.float32)

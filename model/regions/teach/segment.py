@@ -6,14 +6,14 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from model.box import WHOLE, Box
-from model.checkpoint import SEGMENTER_SIDE, Regions
-from model.cores import Spread
-from model.picture import Floats, Picture, resize
-from model.regions.networks import Networks
-from model.regions.teach.outline import box_of, outline
-from model.regions.teach.saliency import GRID, View, find_object, motion
-from model.tuning import Outline
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.checkpoint import SEGMENTER_SIDE, Regions
+from whatsit.model.cores import Spread
+from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.teach.outline import box_of, outline
+from whatsit.model.regions.teach.saliency import GRID, View, find_object, motion
+from whatsit.model.tuning import Outline
 
 
 def segment(

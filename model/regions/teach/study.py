@@ -6,17 +6,17 @@ from typing import cast
 import cv2
 import numpy as np
 
-from model.box import WHOLE
-from model.checkpoint import CROP_SIDE, Regions
-from model.picture import Floats, Picture, resize, shrink
-from model.regions.crops import CROP_CELLS, coverage, crop, framing, pooling
-from model.regions.networks import Networks
-from model.regions.teach.augment import at_several_sizes, on_ground
-from model.regions.teach.outline import box_of
-from model.regions.verify.colour import palette
-from model.regions.verify.keypoints import Keypoints, Print
-from model.similarity import unit
-from model.tensors import Tensors
+from whatsit.model.box import WHOLE
+from whatsit.model.checkpoint import CROP_SIDE, Regions
+from whatsit.model.picture import Floats, Picture, resize, shrink
+from whatsit.model.regions.crops import CROP_CELLS, coverage, crop, framing, pooling
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.teach.augment import at_several_sizes, on_ground
+from whatsit.model.regions.teach.outline import box_of
+from whatsit.model.regions.verify.colour import palette
+from whatsit.model.regions.verify.keypoints import Keypoints, Print
+from whatsit.model.similarity import unit
+from whatsit.model.tensors import Tensors
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from itertools import zip_longest
 
 import numpy as np
 
-from model.example import Example
-from model.media import jpeg
-from model.media.edges import keep_clips
-from model.regions.teach.saliency import View
+from whatsit.model.example import Example
+from whatsit.model.media import jpeg
+from whatsit.model.media.edges import keep_clips
+from whatsit.model.regions.teach.saliency import View
 
 FILMED_SIDE, PHOTO_SIDE = 640, 1024
 """The size at which a view is studied. Only its print is read at the size at which it was kept."""

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from model.box import WHOLE
-from model.checkpoint import Regions
-from model.regions.crops import CROP_CELLS, crop, pooling, uncrop
-from model.regions.networks import Networks
-from model.regions.prototypes import RegionPrototypes
-from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
-from model.regions.verify.keypoints import Keypoints, Match, match
-from model.regions.verify.look import Look, look_through
-from model.regions.verify.read import read
-from model.shot import Shot
-from model.similarity import unit
+from whatsit.model.box import WHOLE
+from whatsit.model.checkpoint import Regions
+from whatsit.model.regions.crops import CROP_CELLS, crop, pooling, uncrop
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
+from whatsit.model.regions.verify.keypoints import Keypoints, Match, match
+from whatsit.model.regions.verify.look import Look, look_through
+from whatsit.model.regions.verify.read import read
+from whatsit.model.shot import Shot
+from whatsit.model.similarity import unit
 
 
 @dataclass(frozen=True)

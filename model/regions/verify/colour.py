@@ -4,8 +4,8 @@ from typing import cast
 
 import numpy as np
 
-from model.picture import Floats, Picture, resize
-from model.regions.crops import CENTRED, CROP_CELLS
+from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.regions.crops import CENTRED, CROP_CELLS
 
 BINS = 8
 BINS_A_UNIT = (9, 9, 1.5)

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from model import tuning
-from model.box import Box
-from model.picture import Floats, Picture, resize
-from model.regions.crops import MARGIN
-from model.regions.verify.colour import chroma
+from whatsit.model import tuning
+from whatsit.model.box import Box
+from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.regions.crops import MARGIN
+from whatsit.model.regions.verify.colour import chroma
 
 STEP = 4
 """Descriptors are rounded to this. It is far under their noise, and lets them compress."""

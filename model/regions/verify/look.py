@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from model.box import WHOLE, Box
-from model.checkpoint import Regions
-from model.picture import Floats
-from model.regions.crops import CENTRED, CROP_CELLS, MARGIN, crop, framing, pooling, uncrop
-from model.regions.networks import Networks
-from model.regions.prototypes import RegionPrototypes
-from model.regions.search import Heat
-from model.regions.verify.colour import palette
-from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
-from model.shot import Shot
-from model.similarity import unit
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.checkpoint import Regions
+from whatsit.model.picture import Floats
+from whatsit.model.regions.crops import CENTRED, CROP_CELLS, MARGIN, crop, framing, pooling, uncrop
+from whatsit.model.regions.networks import Networks
+from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.regions.search import Heat
+from whatsit.model.regions.verify.colour import palette
+from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
+from whatsit.model.shot import Shot
+from whatsit.model.similarity import unit
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from model.box import WHOLE, Box
-from model.regions.crops import MARGIN, uncrop
-from model.regions.verify.evidence import COLUMN, Evidence, evidence_of
-from model.regions.verify.keypoints import Match
-from model.regions.verify.look import Look
-from model.shot import Shot
-from model.text.barcodes import read_codes
-from model.text.compare import Agreement, compare
-from model.text.label import spoken
-from model.text.labels import Labels
-from model.text.line import Line, Strip
-from model.text.ocr import Ocr, block
-from model.text.words import words_of
-from model.tuning import Reading
+from whatsit.model.box import WHOLE, Box
+from whatsit.model.regions.crops import MARGIN, uncrop
+from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
+from whatsit.model.regions.verify.keypoints import Match
+from whatsit.model.regions.verify.look import Look
+from whatsit.model.shot import Shot
+from whatsit.model.text.barcodes import read_codes
+from whatsit.model.text.compare import Agreement, compare
+from whatsit.model.text.label import spoken
+from whatsit.model.text.labels import Labels
+from whatsit.model.text.line import Line, Strip
+from whatsit.model.text.ocr import Ocr, block
+from whatsit.model.text.words import words_of
+from whatsit.model.tuning import Reading
 
 
 def read(

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from model.checkpoint import Regions
-from model.regions.track import Track, on_one_thing
-from model.regions.verify.evidence import COLUMN
-from model.tuning import Budget
+from whatsit.model.checkpoint import Regions
+from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.verify.evidence import COLUMN
+from whatsit.model.tuning import Budget
 
 
 def to_look_at(tracks: Sequence[Track], now: int, count: int, find: int | None, tuning: Regions) -> list[Track]:

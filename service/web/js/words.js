@@ -14,6 +14,15 @@ export const locale = () => navigator.languages.find((tag) => tag.split("-")[0] 
 
 export const when = (time) => new Date(time).toLocaleString(locale(), { dateStyle: "medium", timeStyle: "medium" });
 
+const UNITS = { day: 86_400, hour: 3600, minute: 60 };
+
+/** Such as "20 minutes ago". */
+export function ago(time) {
+  const seconds = (Date.now() - new Date(time)) / 1000;
+  const [unit, length] = Object.entries(UNITS).find(([, length]) => seconds >= length) ?? [];
+  return unit ? new Intl.RelativeTimeFormat(locale()).format(-Math.round(seconds / length), unit) : t("just now");
+}
+
 /** With no language `wanted`, the browser's is used. The page stays English if the words don't come. */
 export async function loadWords(wanted) {
   const headers = { "Accept-Language": wanted || navigator.languages.join() };

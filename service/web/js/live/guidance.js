@@ -1,7 +1,7 @@
 // What to say and how to beep, from a stream of answers. It touches neither the page nor the clock.
 
 import { LETTER_MS } from "../voice.js";
-import { t } from "../words.js";
+import { ago, t } from "../words.js";
 
 const CENTRE = 0.13; // Half the width of the zone that counts as the centre, as a fraction of the frame.
 const STICKY = 0.03; // A word holds this far past its boundary, so that a trembling hand doesn't flip it.
@@ -9,7 +9,7 @@ const CLOSE = 0.55; // A box this long, as a fraction of the frame, is within re
 const SETTLE_MS = 250; // A new place must last this long to be worth saying.
 const GAP_MS = 1200; // The least time between phrases. A long name gets longer, or its place would be cut off.
 const SURE = 0.7; // A thing that is present with less confidence is only probably there.
-const LOST_MS = 1000; // A thing is gone once it has been missing this long.
+const LOST_MS = 1000; // For a glimpse, of which the service sends no events.
 const ADVICE_MS = 2000; // Every sweep blurs some frames. Only lasting trouble is worth saying.
 
 const SHORT_ADVICE = { too_dark: t("Too dark"), blurred: t("Blurred, move slowly") };
@@ -77,6 +77,9 @@ export function describe(answer, target) {
   return adviceOf(answer) ?? nothing(target);
 }
 
+export const lastSeen = ({ last_seen: seen }) =>
+  seen && t("last seen in the {place}, {ago}", { place: seen.place, ago: ago(seen.at) });
+
 /** What was read from a picture. */
 export function readAloud({ text, codes, advice: [first] }) {
   if (!text.length) return first?.message ?? (codes.length ? t("Only a barcode is in view") : t("No print in view"));
@@ -88,6 +91,7 @@ export class Guide {
   caption = null; // All that it has named and that is still in view.
   #target;
   #inView = new Map(); // From id to the last sighting: { name, present, confidence, hint, place, at }.
+  #appeared = new Set(); // The ids that the service has not yet called gone.
   #lastPlace = [];
   #troubleSince = null;
   #pending = null;
@@ -119,8 +123,18 @@ export class Guide {
     return words;
   }
 
+  /** Takes an answer's events. Call it for the answers that it doesn't hear, too. */
+  note({ events = [] }) {
+    for (const { type, id } of events) {
+      if (type === "appeared") this.#appeared.add(id);
+      else if (this.#appeared.delete(id)) this.#inView.delete(id);
+    }
+  }
+
   #track(answer, now) {
+    this.note(answer);
     for (const [id, { present, at }] of this.#inView) {
+      if (present && this.#appeared.has(id)) continue;
       if (now - at > (present || this.#said.possible.includes(id) ? LOST_MS : SETTLE_MS / 2)) this.#inView.delete(id);
     }
     for (const { id, name, present, confidence, hint, box } of sightings(answer, this.#target)) {

@@ -27,7 +27,7 @@ export class Stream {
    * `frameMs` the least time between frames of `camera`, and `side` their size.
    */
   constructor(options) {
-    this.#options = { route: "stream", frameMs: FRAME_MS, find: null, ...options };
+    this.#options = { route: "stream", frameMs: FRAME_MS, find: null, place: null, ...options };
     this.#connect();
   }
 
@@ -62,7 +62,8 @@ export class Stream {
 
   #receive(message) {
     if (message.type === "ready") {
-      this.#socket.send(JSON.stringify({ type: "configure", top: 5, find: this.#options.find }));
+      const { find, place } = this.#options;
+      this.#socket.send(JSON.stringify({ type: "configure", top: 5, find, place }));
       this.#send();
     } else if (this.#sent && Number.isInteger(message.frame)) {
       this.#failures = 0;

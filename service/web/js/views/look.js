@@ -4,7 +4,7 @@ import { form, isStale, listThings, mine, read, thisView } from "../api.js";
 import { $, element, showBlob, takeFiles } from "../dom.js";
 import { complain, handler, report } from "../feedback.js";
 import { Camera, listCameras } from "../live/camera.js";
-import { beepFor, describe, Guide, readAloud, sightings } from "../live/guidance.js";
+import { beepFor, describe, Guide, lastSeen, readAloud, sightings } from "../live/guidance.js";
 import { Beeper, unlockSound } from "../live/sounds.js";
 import { FRESH_MS, Stream } from "../live/stream.js";
 import { drawBoxes, fitPicture, mirror, percent } from "../parts/boxes.js";
@@ -32,6 +32,7 @@ let listedAt = 0;
 let startOnReturn = false;
 let catchingUp = false;
 let quietUntil = 0; // Guidance waits while something longer is being said.
+let introducedUntil = 0; // All guidance but a sure sighting waits for where the thing was last seen.
 let trialEnds = null; // While a thing that was just taught is being tried.
 
 const target = () => things.find(({ id }) => id === $("target").value) ?? null;
@@ -39,6 +40,13 @@ const target = () => things.find(({ id }) => id === $("target").value) ?? null;
 function announce(words) {
   $("caption").textContent = words;
   say(words);
+}
+
+function introduce() {
+  const seen = target() && lastSeen(target());
+  const words = target() ? [t("Looking for {name}", target()), seen].filter(Boolean).join(", ") : t("Looking");
+  introducedUntil = seen ? performance.now() + LETTER_MS * words.length : 0;
+  announce(words);
 }
 
 function list(candidates) {
@@ -91,15 +99,17 @@ function connect() {
   $("look-boxes").classList.toggle("aiming", Boolean(sought));
   stream = new Stream({
     find: sought?.id ?? null,
+    place: $("place").value.trim() || null,
     camera,
     onAnswer(plain, picture, takenAt) {
       const answer = camera.mirrored ? mirror(plain) : plain;
       const now = performance.now();
       if (trouble) [trouble, guide] = [null, new Guide(sought)];
       const [seen] = draw(answer, picture, takenAt);
-      const quiet = now < quietUntil || isTelling();
+      const quiet = now < quietUntil || isTelling() || (now < introducedUntil && !seen?.present);
       if (sought && seen && !quiet) beeper.set(beepFor(seen.box, seen.present));
       else beeper.stop();
+      if (quiet) guide.note(answer);
       const shown = guide.caption;
       const words = !quiet && (trialOutcome(answer, sought, now) ?? guide.hear(answer, now));
       if (words) announce(words);
@@ -136,7 +146,7 @@ async function start() {
   stop();
   complain("");
   unlockSound();
-  announce(target() ? t("Looking for {name}", target()) : t("Looking"));
+  introduce();
   $("look-toggle").textContent = t("Stop camera");
   $("look-photo").hidden = true;
   $("look-video").hidden = $("look-picture").hidden = false;
@@ -185,12 +195,16 @@ $("look-toggle").onclick = () => {
   if (!camera) return start();
   stop();
   say(t("Camera off"));
+  refresh().catch(() => {}); // For where things were last seen.
 };
 
 $("target").onchange = () => {
+  if (stream && target()?.last_seen) introduce();
   if (stream) connect();
   else if (latest) checkPhoto(latest.picture);
 };
+
+$("place").onchange = () => stream && connect();
 
 $("repeat").onclick = () => {
   const now = performance.now();
@@ -252,6 +266,8 @@ async function refresh(chosen) {
   const options = things.map(({ id, name }) => new Option(name, id, false, id === chosen));
   $("target").replaceChildren(new Option(t("Any of my things"), ""), ...options);
   $("look-empty").hidden = things.length > 0;
+  const places = new Set(things.map(({ last_seen }) => last_seen?.place).filter(Boolean));
+  $("places").replaceChildren(...[...places].map((place) => new Option(place)));
 }
 
 /** Things can be taught, renamed and deleted on another device while this one is looking. */
@@ -284,5 +300,7 @@ export function leave() {
   stop();
   things = [];
   $("target").replaceChildren();
+  $("places").replaceChildren();
+  $("place").value = ""; // The user may be in another room by the next search.
   $("look-empty").hidden = true;
 }

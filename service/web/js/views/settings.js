@@ -3,7 +3,7 @@
 import { mine, read, write } from "../api.js";
 import { $ } from "../dom.js";
 import { discardMyDrafts } from "../drafts.js";
-import { handler } from "../feedback.js";
+import { handler, notify } from "../feedback.js";
 import { ask } from "../parts/dialog.js";
 import { hideDevices, listDevices } from "../parts/sharing.js";
 import "../parts/transfer.js";
@@ -50,6 +50,11 @@ $("delete-user").onclick = handler(async () => {
   const detail = { notice: t("Everything was deleted.") };
   if (session.operator) setSession(session, detail);
   else signOut(detail);
+});
+
+$("forget-places").onclick = handler(async () => {
+  await write("DELETE", mine("last_seen"));
+  notify(t("Whatsit has forgotten where it saw your things."));
 });
 
 $("sign-out").onclick = () => signOut();

@@ -3,6 +3,7 @@
 import { LEARNING_MS, listThings, mine, read, write } from "../api.js";
 import { $, element, focusHeading, rowButton } from "../dom.js";
 import { handler, notify } from "../feedback.js";
+import { lastSeen } from "../live/guidance.js";
 import { ask } from "../parts/dialog.js";
 import {
   adviceList,
@@ -79,6 +80,7 @@ function thingCard(thing) {
       rowButton(t("Rename"), t("Rename {name}", thing), change(renaming, t("Renamed."), thing)),
       deleteButton(thing.name, change(deleting, t("Deleted {name}.", thing)), "danger"),
     ),
+    thing.last_seen && element("p", { className: "sentence" }, lastSeen(thing)),
     labelNote(thing),
     adviceList(thing.advice),
     exampleList(thing, thing.examples, controls),
