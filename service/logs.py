@@ -26,4 +26,4 @@ def configure_logs(level: str) -> None:
     )
     # Libraries stay at `warning`: below it, uvicorn logs addresses and WebSocket messages, which can hold secrets.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    logging.getLogger("service").setLevel(level.upper())
+    logging.getLogger("whatsit").setLevel(level.upper())

@@ -147,7 +147,8 @@ class S3(Process):
         assert self.process.poll() is None, (self.folder / "log").read_text()
         with suppress(httpx2.TransportError, BaseError, OSError):
             httpx2.post(f"http://127.0.0.1:{self._ports['filer.port']}/buckets/frames/", trust_env=False)
-            self.bucket().put("probe", b"probe")
+            for _ in range(3):  # In its first seconds it takes one write, and holds the next until it has made volumes.
+                self.bucket().put("probe", bytes(1_000_000))
             self.bucket().delete("probe")
             return True
         return False

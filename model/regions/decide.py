@@ -126,9 +126,9 @@ class Decider:
         odds, (least, lead) = self._odds(replace(claims, evidence=evidence))[:, index], self._tuning.placed
         if odds.max(initial=0) < least:
             return None
-        box = claims.boxes[int(odds.argmax())]
-        elsewhere = [not box.mostly_overlaps(other) for other in claims.boxes]
-        return box if odds.max() > lead * odds[elsewhere].max(initial=0) else None
+        likely = [claims.boxes[at] for at in np.argsort(-odds) if lead * odds[at] >= odds.max()]
+        # Several parts of one thing are no doubt about where it is.
+        return next((box for box in likely if all(map(box.mostly_overlaps, likely))), None)
 
     def _odds(self, claims: Claims) -> Floats:
         return np.where(claims.checked[:, None], self._checked(claims.evidence), self._looked(claims.evidence))

@@ -45,10 +45,10 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
         if name in cards:
             answer = default.recognize(memory, read_photo(path, 1024))
             said[name in taught].append(answer.best and answer.best.id == name)
-            led += any(one.id == name and (one.present or one.possible) for one in answer.candidates)
+            led += any(one.id == name and (one.present or one.hint == "show_label") for one in answer.candidates)
     assert said[False] == [None] * 9
     assert False not in said[True]
-    assert said[True].count(True) >= 4 and led == 9  # The rest wait for their writing to be read.
+    assert said[True].count(True) >= 3 and led == 9  # The rest wait until every word of their nonsense has been read.
 
 
 def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):

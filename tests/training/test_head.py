@@ -31,7 +31,7 @@ def test_feat_starts_as_the_identity_and_the_export_is_the_trained_projection():
     torch.manual_seed(0)
     start = discriminant(torch.randn(30, 1, 2544) + 0.3 * torch.randn(30, 4, 2544) + 2, 16)
     description = Checkpoint.load("default").description
-    learner = HeadLearner(description, start, start, torch.randn(3, 2544), Machine(torch.device("cpu")), 8).eval()
+    learner = HeadLearner(description, start, start, Machine(torch.device("cpu")), 8).eval()
     taps = torch.randn(5, 2544)
     features = (taps - start.mean) @ learner.look.matrix()
     assert torch.allclose(unit(learner.adapter(4 * unit(features))), unit(features), atol=1e-4)
