@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from whatsit.model.advice import Advice
 from whatsit.model.box import Box
 from whatsit.model.picture import Floats
-from whatsit.model.shot import Shot
+from whatsit.model.query_image import QueryImage
 
 ENOUGH_SIDES = 4
 
@@ -36,17 +36,17 @@ class Guidance:
 class Coach:
     """Belongs to one recording."""
 
-    def __init__(self, aim: Callable[[Shot], Aim]) -> None:
+    def __init__(self, aim: Callable[[QueryImage], Aim]) -> None:
         self._aim = aim
         self._sides: list[Floats] = []
 
     def reset(self) -> None:
         self._sides = []
 
-    def see(self, shot: Shot) -> Guidance:
-        box, faults = None, shot.advice
+    def see(self, query: QueryImage) -> Guidance:
+        box, faults = None, query.advice
         if not faults:
-            aim = self._aim(shot)
+            aim = self._aim(query)
             box, faults, feature = aim.box, (aim.fault,) if aim.fault else (), aim.feature
             if feature is not None and all(feature @ side < aim.new_side for side in self._sides):
                 self._sides = [*self._sides, feature][:ENOUGH_SIDES]

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.picture import Floats
-from whatsit.model.pooling import Findings
+from whatsit.model.pipeline import Findings
 from whatsit.model.similarity import unit
 from whatsit.model.tensors import Tensors
 

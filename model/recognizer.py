@@ -23,12 +23,12 @@ from whatsit.model.example import Correction, Example, KnownExample, Learnt
 from whatsit.model.inspection import Inspection, Kinship, choose
 from whatsit.model.media import jpeg
 from whatsit.model.picture import Picture
-from whatsit.model.pooling import Findings, Pooling, Prototypes
+from whatsit.model.pipeline import Findings, Pipeline, Prototypes
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.pipeline import RegionPipeline
 from whatsit.model.runtime import Device, Observed, OnPass, open_runtime
 from whatsit.model.runtime.ocr import OcrNetworks
 from whatsit.model.scheduler import Scheduler
-from whatsit.model.shot import Shot
 from whatsit.model.tensors import pack, unpack
 from whatsit.model.text.aloud import read_all
 from whatsit.model.text.ocr import Ocr
@@ -93,17 +93,17 @@ class Recognizer:
         runtime = Observed(runtime, on_pass) if on_pass else runtime
         self.scheduler = scheduler = scheduler or Scheduler()
         self._ocr = ocr = Ocr(OcrNetworks.open())
-        self.pooling: Pooling[Any, Any] = (
+        self.pipeline: Pipeline[Any, Any] = (
             RegionPipeline(loaded, runtime, ocr, scheduler)
             if description.regions
             else WholeFrame(loaded, runtime, scheduler.lesson_parts)
         )
-        self.frame_side, self.photo_side = self.pooling.frame_side, self.pooling.photo_side
-        self.preview_side = self.pooling.preview_side
+        self.frame_side, self.photo_side = self.pipeline.frame_side, self.pipeline.photo_side
+        self.preview_side = self.pipeline.preview_side
 
     def warm(self) -> None:
         """Make a first frame as quick as the rest. Call it from as many threads at once as will work on frames."""
-        self.pooling.warm()
+        self.pipeline.warm()
 
     def is_sound(self) -> bool:
         """Not after an error from which its device can't recover. Only a new process helps then."""
@@ -112,7 +112,7 @@ class Recognizer:
     def learn(self, examples: Sequence[Example | KnownExample]) -> Learnt:
         """One object, from all of its examples, oldest first. Order matters only if they show different things."""
         inspections = [self._inspect(one, alone=len(examples) == 1) for one in examples]
-        kinship = self.pooling.kinship(inspections) if len(examples) > 1 else Kinship(*np.ones((2, 1, 1), bool))
+        kinship = self.pipeline.kinship(inspections) if len(examples) > 1 else Kinship(*np.ones((2, 1, 1), bool))
         lessons = choose(inspections, [one.used for one in examples], kinship)
         notes = tuple(one.to_bytes() for one in inspections) if len(examples) > 1 else ()
         used = sorted((n for n, lesson in enumerate(lessons) if lesson.used), key=lambda n: inspections[n].identity)
@@ -123,7 +123,7 @@ class Recognizer:
             one = examples[used[place]]
             return one.read() if isinstance(one, KnownExample) else one
 
-        taught = self.pooling.learn([inspections[number] for number in used], read)
+        taught = self.pipeline.learn([inspections[number] for number in used], read)
         for place, box in taught.boxes.items():
             lessons[used[place]] = replace(lessons[used[place]], box=box)
         faults = taught.advice + (() if taught.variety >= ENOUGH_VARIETY else (advice.LITTLE_VARIETY,))
@@ -134,7 +134,7 @@ class Recognizer:
         if isinstance(example, KnownExample):
             return Inspection.from_bytes(example.notes)
         identity = hashlib.sha256(b"".join(example.recording.views)).hexdigest() + repr(example.box)
-        return replace(self.pooling.inspect(example, alone), marked=example.box is not None, identity=identity)
+        return replace(self.pipeline.inspect(example, alone), marked=example.box is not None, identity=identity)
 
     def place_correction(
         self, memory: Memory, picture: Picture, object_id: str | None, wrong: str | None = None
@@ -153,8 +153,8 @@ class Recognizer:
             return next((one.box for one in meant or ([] if wrong else least_sure)), None)
         index = _index(memory, object_id)
         if index is not None:
-            seen = self.pooling.observe(memory.prototypes, Shot(picture), index)
-            if box := self.pooling.place(memory.prototypes, seen, index):
+            seen = self.pipeline.observe(memory.prototypes, QueryImage(picture), index)
+            if box := self.pipeline.place(memory.prototypes, seen, index):
                 return box
         raise NotLocated(
             "object_not_located", "Whatsit can't tell where that is in the picture. Take a closer picture of it alone."
@@ -163,7 +163,7 @@ class Recognizer:
     def learn_correction(self, example: Example, *, names_object: bool = False) -> bytes:
         """Unless it `names_object`, the thing in its box is learnt too, as a decoy for the wrong name."""
         picture = jpeg.decode(example.recording.views[0], self.photo_side)
-        tensors = corrections.to_tensors(self.pooling.maps(picture), example.box)
+        tensors = corrections.to_tensors(self.pipeline.maps(picture), example.box)
         if example.box and self.description.regions and not names_object:
             tensors["decoy"] = np.frombuffer(self.learn([example]).features, np.uint8)
         return pack(tensors)
@@ -179,8 +179,8 @@ class Recognizer:
         given = [(indices[one.object_id], unpack(one.features)) for one in corrections if one.object_id in indices]
         decoys = [tensors["decoy"] for index, tensors in given if index is None and "decoy" in tensors][-MOST_DECOYS:]
         taught = [unpack(features) for features in (*(objects[id_] for id_ in ids), *(one.tobytes() for one in decoys))]
-        prototypes = self.pooling.adapt(taught)
-        rulings = tuple(Ruling.from_tensors(*one, partial(self.pooling.locate, prototypes)) for one in given)
+        prototypes = self.pipeline.adapt(taught)
+        rulings = tuple(Ruling.from_tensors(*one, partial(self.pipeline.locate, prototypes)) for one in given)
         pairs = {one: other for one, other in prototypes.confusable.items() if max(one, other) < len(ids)}
         text_apart = {ids[one]: two for one, two in prototypes.text_apart.items() if one in pairs}
         return Memory(
@@ -189,11 +189,11 @@ class Recognizer:
 
     def recognize(self, memory: Memory, picture: Picture, *, top: int = 5, find: str | None = None) -> Answer:
         """A photo, which gets in one go the work that a stream spreads over its frames."""
-        shot = Shot(picture)
+        query = QueryImage(picture)
         if not memory.ids:
-            return _answer(memory, None, shot, top, find)
-        seen = self.pooling.observe(memory.prototypes, shot, _index(memory, find))
-        return _answer(memory, self.pooling.decide(memory.prototypes, seen), shot, top, find)
+            return _answer(memory, None, query, top, find)
+        seen = self.pipeline.observe(memory.prototypes, query, _index(memory, find))
+        return _answer(memory, self.pipeline.decide(memory.prototypes, seen), query, top, find)
 
     def read(self, picture: Picture) -> Reading:
         """All the print in a photo, whether or not it is on a taught thing."""
@@ -203,38 +203,38 @@ class Recognizer:
 
     def coach(self) -> Coach:
         """For one recording that is under way."""
-        return Coach(self.pooling.aim)
+        return Coach(self.pipeline.aim)
 
     def watch(self) -> "Watcher":
-        return Watcher(self.pooling)
+        return Watcher(self.pipeline)
 
 
 class Watcher:
     """What one stream remembers of its last frames. It starts afresh when the objects change."""
 
-    def __init__(self, pooling: Pooling[Any, Any]) -> None:
-        self._pooling = pooling
+    def __init__(self, pipeline: Pipeline[Any, Any]) -> None:
+        self._pipeline = pipeline
         self._seen: object = None
         self._prototypes: Prototypes | None = None
 
     def reset(self) -> None:
         self._seen = None
 
-    def prepare(self, picture: Picture, number: int) -> Shot:
+    def prepare(self, picture: Picture, number: int) -> QueryImage:
         """Frame `number` of a video, for `see`. This part of its work can be done ahead, on other threads."""
-        shot = Shot(picture)
-        self._pooling.prepare(shot, number)
-        return shot
+        query = QueryImage(picture)
+        self._pipeline.prepare(query, number)
+        return query
 
-    def see(self, memory: Memory, picture: Picture | Shot, *, top: int = 5, find: str | None = None) -> Answer:
+    def see(self, memory: Memory, picture: Picture | QueryImage, *, top: int = 5, find: str | None = None) -> Answer:
         if memory.prototypes is not self._prototypes:
             self.reset()
             self._prototypes = memory.prototypes
-        shot = picture if isinstance(picture, Shot) else Shot(picture)
+        query = picture if isinstance(picture, QueryImage) else QueryImage(picture)
         if not memory.ids:
-            return _answer(memory, None, shot, top, find)
-        self._seen = self._pooling.follow(memory.prototypes, shot, _index(memory, find), self._seen)
-        return _answer(memory, self._pooling.decide(memory.prototypes, self._seen), shot, top, find)
+            return _answer(memory, None, query, top, find)
+        self._seen = self._pipeline.follow(memory.prototypes, query, _index(memory, find), self._seen)
+        return _answer(memory, self._pipeline.decide(memory.prototypes, self._seen), query, top, find)
 
 
 def networks_folder(checkpoint: Checkpoint, cache_dir: Path | None = None) -> Path:
@@ -246,7 +246,7 @@ def _index(memory: Memory, id_: str | None) -> int | None:
     return memory.ids.index(id_) if id_ in memory.ids else None
 
 
-def _answer(memory: Memory, findings: Findings | None, shot: Shot, top: int, find: str | None) -> Answer:
+def _answer(memory: Memory, findings: Findings | None, query: QueryImage, top: int, find: str | None) -> Answer:
     """Decoys follow the objects in `findings`, and are left out."""
     ranked: list[str] = []
     if findings:
@@ -259,7 +259,7 @@ def _answer(memory: Memory, findings: Findings | None, shot: Shot, top: int, fin
     present = tuple(
         id_ for id_, is_present in zip(memory.ids, findings.present if findings else (), strict=False) if is_present
     )
-    return Answer(tuple(_candidate(id_, findings, indices.get(id_)) for id_ in chosen), shot.advice, present)
+    return Answer(tuple(_candidate(id_, findings, indices.get(id_)) for id_ in chosen), query.advice, present)
 
 
 def _candidate(id_: str, findings: Findings | None, index: int | None) -> Candidate:

@@ -272,7 +272,7 @@ class Verification(Section):
     damping: float = Field(default=2.0, ge=0)
     """How strongly the whitening damps what the user's objects share. 0 switches it off."""
     focus: tuple[float, float] = (0.2, 0.42)
-    """The `Shot.focus` of a picture that is wholly blurred, and of one that is sharp."""
+    """The `QueryImage.focus` of a picture that is wholly blurred, and of one that is sharp."""
     detail: tuple[float, float] = (96, 240)
     """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
     worth_a_check: float = 0.42

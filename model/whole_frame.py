@@ -15,9 +15,9 @@ from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.media import jpeg
 from whatsit.model.media.edges import keep_clips
 from whatsit.model.picture import Floats, Picture, resize
-from whatsit.model.pooling import Findings, Taught
+from whatsit.model.pipeline import Findings, ObjectFeatures
+from whatsit.model.query_image import QueryImage, recording_advice
 from whatsit.model.runtime import Runtime
-from whatsit.model.shot import Shot, recording_advice
 from whatsit.model.similarity import cosine, logits, nearest_others, unit
 from whatsit.model.tensors import Tensors
 
@@ -66,27 +66,27 @@ class WholeFrame:
         everything = np.ones((len(inspections),) * 2, bool)
         return Kinship(everything, everything)
 
-    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> ObjectFeatures:
         clips = np.concatenate([one.tensors["clips"] for one in inspections])
-        return Taught({"prototype": clips.mean(0)}, 1 - float(cosine(clips, clips).min()))
+        return ObjectFeatures({"prototype": clips.mean(0)}, 1 - float(cosine(clips, clips).min()))
 
-    def aim(self, shot: Shot) -> Aim:
-        return Aim(None, None, unit(self._encode(shot.picture)), NEW_SIDE)
+    def aim(self, query: QueryImage) -> Aim:
+        return Aim(None, None, unit(self._encode(query.picture)), NEW_SIDE)
 
     def adapt(self, objects: Sequence[Tensors]) -> FramePrototypes:
         raw = np.array([tensors["prototype"] for tensors in objects])
         adapted = self._adapter(raw[None])[0] if self._adapter else raw
         return FramePrototypes(adapted, nearest_others(cosine(raw, raw), CONFUSABLE))
 
-    def observe(self, prototypes: FramePrototypes, shot: Shot, find: int | None) -> Floats:
-        return self.follow(prototypes, shot, find, None)
+    def observe(self, prototypes: FramePrototypes, query: QueryImage, find: int | None) -> Floats:
+        return self.follow(prototypes, query, find, None)
 
-    def prepare(self, shot: Shot, number: int) -> None:
-        shot.features = [self._encode(shot.picture)]
+    def prepare(self, query: QueryImage, number: int) -> None:
+        query.features = [self._encode(query.picture)]
 
-    def follow(self, prototypes: FramePrototypes, shot: Shot, find: int | None, before: Floats | None) -> Floats:
+    def follow(self, prototypes: FramePrototypes, query: QueryImage, find: int | None, before: Floats | None) -> Floats:
         """The window's features, oldest first. The first frame fills it."""
-        newest = np.array(shot.features or [self._encode(shot.picture)])
+        newest = np.array(query.features or [self._encode(query.picture)])
         return newest.repeat(self._description.clip_length, 0) if before is None else np.vstack([before[1:], newest])
 
     def decide(self, prototypes: FramePrototypes, window: Floats) -> Findings:

@@ -17,10 +17,10 @@ from whatsit.model.errors import WhatsitError
 from whatsit.model.heap import limit_heaps
 from whatsit.service.api.app import create_app
 from whatsit.service.api.connections import protocols
+from whatsit.service.components import Components, assembled
 from whatsit.service.local import announced, local_url
 from whatsit.service.logs import configure_logs
 from whatsit.service.operator_key import operator_key, sign_in_link
-from whatsit.service.parts import Parts, assembled
 from whatsit.service.settings import MB, Settings
 from whatsit.service.store.opening import open_storage
 
@@ -34,10 +34,10 @@ def serve(settings: Settings) -> None:
         key, is_new = operator_key(settings, storage.store)
         made_key = None if settings.api_key else key
         url = local_url(settings.host, listener.getsockname()[1])
-        with assembled(settings, storage, key) as parts, announced(url, made_key, settings.data_dir):
+        with assembled(settings, storage, key) as components, announced(url, made_key, settings.data_dir):
             http, websocket = protocols(settings.stall_seconds)
             config = uvicorn.Config(
-                create_app(parts),
+                create_app(components),
                 http=http,
                 ws=websocket,
                 ws_max_size=2 * settings.max_frame_mb * MB,
@@ -59,18 +59,24 @@ def serve(settings: Settings) -> None:
                 print(f"Sign in as the operator: {sign_in_link(shown, made_key)}", flush=True)
             elif made_key:
                 print("`whatsit link` prints the operator's sign-in link.", flush=True)
-            _Server(config, parts).run([listener])
+            if not components.recognizer.description.regions:
+                print(
+                    f'The checkpoint {settings.checkpoint} can\'t say "none" or "where": it names one of a user\'s '
+                    "objects in every picture, even if none is there. Serve `default` to people who rely on it.",
+                    flush=True,
+                )
+            _Server(config, components).run([listener])
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, parts: Parts) -> None:
+    def __init__(self, config: uvicorn.Config, components: Components) -> None:
         super().__init__(config)
-        self._parts = parts
+        self._components = components
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """uvicorn stops waiting on time, but it can't stop a thread. Every write is safe to cut short."""
-        seconds = self._parts.settings.shutdown_seconds
-        self._parts.features.stop_by = time.monotonic() + 0.9 * seconds
+        seconds = self._components.settings.shutdown_seconds
+        self._components.features.stop_by = time.monotonic() + 0.9 * seconds
         last_resort = threading.Timer(seconds + 1, os._exit, [0])
         last_resort.daemon = True
         last_resort.start()

@@ -69,4 +69,4 @@ def photo(face, *, span=0.5, turn=0.0, seed=0, ground=None, glare=None, size=(96
 def examples(*faces, **options):
     """Two photos of each face."""
     shots = [photo(face, span=0.62, turn=0.2 * n - 0.1, seed=50 + n, **options)[0] for face in faces for n in (0, 1)]
-    return [Example(Recording.from_frames([shot])) for shot in shots]
+    return [Example(Recording.from_frames([query])) for query in shots]

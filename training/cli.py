@@ -49,6 +49,9 @@ def evaluate(argv: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser("whatsit-evaluate", description="Measure a checkpoint as ORBIT's benchmark does.")
     parser.add_argument("--data", type=Path, required=True, metavar="ROOT", help=_DATA)
     parser.add_argument("--checkpoint", default="default", help="default, baseline, or a file that whatsit-train wrote")
+    parser.add_argument(
+        "--against", metavar="CHECKPOINT", help="a second checkpoint to compare with, on the same tasks"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="for results, predictions and plots")
     parser.add_argument("--split", choices=("train", "validation", "test"), default="test")
     parser.add_argument("--protocol", choices=("2022", "2023"), default="2022", help="2023: as since December 2022")
@@ -69,6 +72,10 @@ def evaluate(argv: Sequence[str] | None = None) -> None:
     for name, interval in results["intervals"].items():
         print(f"{name:22} {results[name]:6.2f} ± {interval:5.2f}  over {results['counts'][name]} videos")
     print(f"{'macs_to_personalise':22} {results['macs_to_personalise']:.3g}")
+    if other := results.get("against"):
+        print(f"Against {other['checkpoint']}: its figure, and how far that of {checkpoint} lies above it.")
+        for name, gain in other["differences"].items():
+            print(f"{name:22} {other[name]:6.2f}  {gain['mean']:+7.2f} ± {gain['interval']:5.2f}")
     if results["settings"]["support"] == "clutter":
         print(
             f"Taught from clutter, which ORBIT's rules don't allow. {results['taught_from_clean']} of "

@@ -24,7 +24,7 @@ from whatsit.model.regions.teach.segment import segment
 
 def main(data: Path, out: Path) -> None:
     recognizer, recording = Recognizer(), read_recording(data / "videos/teach/box/0.mp4")
-    regions, memory = recognizer.pooling, recognizer.remember({"box": recognizer.learn([Example(recording)]).features})
+    regions, memory = recognizer.pipeline, recognizer.remember({"box": recognizer.learn([Example(recording)]).features})
     assert isinstance(regions, RegionPipeline) and isinstance(memory.prototypes, RegionPrototypes)
     views = [jpeg.decode(view) for view in recording.views]
     mask = segment([View(0, view, None) for view in views], regions.networks, regions.tuning)[0][0]

@@ -77,9 +77,9 @@ def main() -> None:
         def run(step: str) -> dict[str, list[Case]]:
             checkpoint = Checkpoint.load("default").retuned(**TUNINGS.get(step, {}))
             recognizer = remembering(checkpoint, given.cache or Path(folder))
-            assert isinstance(recognizer.pooling, RegionPipeline)
+            assert isinstance(recognizer.pipeline, RegionPipeline)
             if step == "FEAT":
-                recognizer.pooling.networks = replace(recognizer.pooling.networks, adapter=None)
+                recognizer.pipeline.networks = replace(recognizer.pipeline.networks, adapter=None)
             return {one.name: photo_trials(recognizer, one, pool, ["half"]) for one in sets}
 
         print("| Taken out |", " | ".join(f"`{one.name}`" for one in sets), "|\n|---|" + "---|" * len(sets))

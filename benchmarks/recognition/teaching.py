@@ -48,7 +48,7 @@ def main() -> None:
     data, recognizer = parser.parse_args().data, Recognizer()
     with ThreadPoolExecutor(cores()) as pool:
         for kind in (recordings.good, recordings.misses):
-            lessons = list(pool.map(lambda one: recognizer.pooling.inspect(Example(one[1]), True).lesson, kind(data)))
+            lessons = list(pool.map(lambda one: recognizer.pipeline.inspect(Example(one[1]), True).lesson, kind(data)))
             print(f"{kind.__name__}: {sum(not lesson.used for lesson in lessons)} of {len(lessons)} are set aside")
         print("corrections:", dict(corrected_misses(recognizer, LabelledSet.read(data / "clutter"), pool)))
 

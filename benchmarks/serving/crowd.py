@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from tests.servers import Server
-from whatsit.service.library.catalog import Catalog, Taught, features_field, frames_field, new_id
-from whatsit.service.library.catalogs import Change, read_catalog, write_catalog
+from whatsit.service.library.catalog import Catalog, KeptItem, features_field, frames_field, new_id
+from whatsit.service.library.catalog_store import Change, read_catalog, write_catalog
 from whatsit.service.settings import Settings
 from whatsit.service.store.opening import open_storage
 from whatsit.service.store.storage import Storage
@@ -24,7 +24,7 @@ def copy_objects(
     with storage_of(server) as storage:
         catalog, before = read_catalog(storage, source), read_catalog(storage, target)
         kept, corrected = list(catalog.objects.values()), list(catalog.corrections.values())
-        pairs: list[tuple[Taught, Taught]] = []
+        pairs: list[tuple[KeptItem, KeptItem]] = []
         for number in range(objects):
             old = kept[number % len(kept)]
             examples = tuple(example.but(id=new_id()) for example in old.examples)

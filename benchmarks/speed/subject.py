@@ -21,7 +21,7 @@ from benchmarks.speed.streams import Paced, in_turn, paced
 from tests.servers import Server
 from whatsit.model.cores import cores
 from whatsit.service.library.catalog import CATALOG
-from whatsit.service.library.catalogs import read_catalog
+from whatsit.service.library.catalog_store import read_catalog
 from whatsit.service.store.base import VERSION
 
 

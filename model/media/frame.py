@@ -28,7 +28,7 @@ class Source:
         self.scaler = VideoReformatter()
 
 
-class Frame:
+class DecodedFrame:
     """It is scaled first, so that colour and rotation only ever touch a small picture."""
 
     def __init__(self, frame: av.VideoFrame, source: Source) -> None:

@@ -12,7 +12,7 @@ from av.video.stream import VideoStream
 from whatsit.model.cores import cores
 from whatsit.model.media import limits
 from whatsit.model.media.container import find_track, open_container, packets
-from whatsit.model.media.frame import Frame, Source
+from whatsit.model.media.frame import DecodedFrame, Source
 from whatsit.model.media.refusals import damaged
 
 MOST_THREADS = 4  # Each holds frames of its own, and a run of frames is too short to keep more of them busy.
@@ -30,10 +30,10 @@ class Video:
     def __len__(self) -> int:
         return len(self._track.packet_of)
 
-    def __iter__(self) -> Iterator[Frame]:
+    def __iter__(self) -> Iterator[DecodedFrame]:
         return (frame for _, frame in self.frames(range(len(self)), shortcuts=False))
 
-    def frames(self, wanted: Collection[int], *, shortcuts: bool = True) -> Iterator[tuple[int, Frame]]:
+    def frames(self, wanted: Collection[int], *, shortcuts: bool = True) -> Iterator[tuple[int, DecodedFrame]]:
         """The wanted frames with their numbers, in order. Those that are too damaged to decode are left out.
 
         The shortcuts are to start at key frames and to skip frames that no other refers to.
@@ -53,7 +53,7 @@ class Video:
                 limits.check_pixels(frame.width, frame.height, limits.FRAME_PIXELS)
                 if frame.pts is not None and frame.pts in wanted:
                     found = True
-                    yield frame.pts, Frame(frame, source)
+                    yield frame.pts, DecodedFrame(frame, source)
         if not found and not shortcuts:
             raise damaged()
 

@@ -15,7 +15,8 @@ from whatsit.model.cores import Spread
 from whatsit.model.example import Example
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture
-from whatsit.model.pooling import Findings, Taught
+from whatsit.model.pipeline import Findings, ObjectFeatures
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
 from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
@@ -30,7 +31,6 @@ from whatsit.model.regions.verify.check import Check, check
 from whatsit.model.regions.verify.look import Look, look_at
 from whatsit.model.runtime import Runtime
 from whatsit.model.scheduler import Scheduler
-from whatsit.model.shot import Shot
 from whatsit.model.stillness import Stillness
 from whatsit.model.tensors import Tensors
 from whatsit.model.text.ocr import Ocr
@@ -92,33 +92,33 @@ class RegionPipeline:
     def kinship(self, inspections: Sequence[Inspection]) -> Kinship:
         return kinship(inspections, self.tuning.teaching)
 
-    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> ObjectFeatures:
         taught = teach(inspections, read, self.networks, self.tuning, self._description.edge_filter, self._workers.map)
         self._workers.submit(heap.give_back)
         return taught
 
-    def aim(self, shot: Shot) -> Aim:
-        return aim(shot.picture, self.networks, self.tuning)
+    def aim(self, query: QueryImage) -> Aim:
+        return aim(query.picture, self.networks, self.tuning)
 
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks, self.tuning)
 
-    def observe(self, prototypes: RegionPrototypes, shot: Shot, find: int | None) -> Scene:
+    def observe(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None) -> Scene:
         threads = self._photo_threads
-        shot.features = shot.features or self._cells(shot.picture, self.tuning.photo.scales, threads.map)
-        return self._advance(Scene(self.tuning.photo), shot, prototypes, find, threads.map, threads)
+        query.features = query.features or self._cells(query.picture, self.tuning.photo.scales, threads.map)
+        return self._advance(Scene(self.tuning.photo), query, prototypes, find, threads.map, threads)
 
-    def prepare(self, shot: Shot, number: int) -> None:
+    def prepare(self, query: QueryImage, number: int) -> None:
         if number % self.tuning.stream.search_every == 0:
-            shot.features = self._cells(shot.picture, self.tuning.stream.scales)
+            query.features = self._cells(query.picture, self.tuning.stream.scales)
 
-    def follow(self, prototypes: RegionPrototypes, shot: Shot, find: int | None, before: Scene | None) -> Scene:
+    def follow(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None, before: Scene | None) -> Scene:
         tracking = self.tuning.tracking
         scene = before or Scene(self.tuning.stream, stillness=Stillness(tracking.settled, tracking.still_level))
-        settled = scene.stillness and scene.stillness.see(shot.grey, find)
+        settled = scene.stillness and scene.stillness.see(query.grey, find)
         if settled and not scene.checking and not schedule.any_to_read(scene.tracks, self.tuning):
             return scene
-        return self._advance(scene, shot, prototypes, find, map, self._stream_checks)
+        return self._advance(scene, query, prototypes, find, map, self._stream_checks)
 
     def decide(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
         scene.findings = scene.findings or self._findings(prototypes, scene)
@@ -152,14 +152,20 @@ class RegionPipeline:
         return heat.box(0, self.tuning.photo.scales[0].box_level, self.tuning.search)
 
     def _advance(
-        self, scene: Scene, shot: Shot, prototypes: RegionPrototypes, find: int | None, spread: Spread, checks: Executor
+        self,
+        scene: Scene,
+        query: QueryImage,
+        prototypes: RegionPrototypes,
+        find: int | None,
+        spread: Spread,
+        checks: Executor,
     ) -> Scene:
         """One picture's work. `spread` runs its looks, and `checks` its checks."""
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
-        tracks = track.follow(scene.tracks, scene.grey, shot.grey, now, tuning.tracking)
+        tracks = track.follow(scene.tracks, scene.grey, query.grey, now, tuning.tracking)
 
         if searched := not scene.stillness or scene.stillness.frame % budget.search_every == 0:
-            maps = shot.features or self._cells(shot.picture, budget.scales)
+            maps = query.features or self._cells(query.picture, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
             tracks += track.start(
@@ -172,7 +178,7 @@ class RegionPipeline:
 
         def look(some: Sequence[Track]) -> list[Look]:
             batches = [[(one.box, one.leader)] for one in some]
-            looks = spread(lambda batch: look_at(batch, shot, prototypes, self.networks, tuning), batches)
+            looks = spread(lambda batch: look_at(batch, query, prototypes, self.networks, tuning), batches)
             return list(chain(*looks))
 
         due = schedule.to_look_at(tracks, now, budget.looks[not searched], find, tuning)
@@ -184,7 +190,7 @@ class RegionPipeline:
         tracks = schedule.best(track.merge(tracks + closer, tuning.tracking), budget.tracks, find)
 
         def run_check(seen: Look) -> list[Check]:
-            return check([seen], shot.whole(), prototypes, self.networks, tuning, budget.keypoints)
+            return check([seen], query.whole(), prototypes, self.networks, tuning, budget.keypoints)
 
         _collect(scene, now)
         if free := budget.checks - len(scene.checking):
@@ -194,8 +200,8 @@ class RegionPipeline:
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
                 scene.checking.append((now + budget.delay, one))
         _collect(scene, now)
-        scene.number, scene.tracks, scene.grey, scene.findings = now, tracks, shot.grey, None
-        scene.blurred = advice.FRAME_BLURRED in shot.advice
+        scene.number, scene.tracks, scene.grey, scene.findings = now, tracks, query.grey, None
+        scene.blurred = advice.FRAME_BLURRED in query.advice
         return scene
 
     def _scaled(self, picture: Picture, scales: Sequence[Scale]) -> list[Picture]:

@@ -6,7 +6,7 @@ from whatsit.model import advice, tuning
 from whatsit.model.answer import Reading
 from whatsit.model.box import WHOLE
 from whatsit.model.picture import Picture
-from whatsit.model.shot import Shot
+from whatsit.model.query_image import QueryImage
 from whatsit.model.text.barcodes import read_codes
 from whatsit.model.text.label import is_read
 from whatsit.model.text.line import Line
@@ -23,7 +23,7 @@ def read_all(picture: Picture, ocr: Ocr, settings: tuning.Reading) -> Reading:
     good = [line for line in lines if is_read(line, settings)]
     partly = (advice.PARTLY_READ,) if len(good) < len(lines) or len(strips) > MOST_LINES else ()
     text = tuple(line.text.strip() for line in _in_order(good))
-    return Reading(text, tuple(code.value for code in read_codes(picture, WHOLE)), Shot(picture).advice or partly)
+    return Reading(text, tuple(code.value for code in read_codes(picture, WHOLE)), QueryImage(picture).advice or partly)
 
 
 def _in_order(lines: list[Line]) -> list[Line]:

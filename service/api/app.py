@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 from whatsit import __version__
 from whatsit.model.errors import WhatsitError
 from whatsit.service.api import corrections, health, objects, page, problems, recognize, signing_in, sockets, users
-from whatsit.service.api.exchange import Exchanges
 from whatsit.service.api.gate import Gate
-from whatsit.service.parts import Parts
+from whatsit.service.api.middleware import RequestMiddleware
+from whatsit.service.components import Components
 
 DESCRIPTION = """
 Learns a person's own things, and finds them in a camera's view.
@@ -27,8 +27,8 @@ message. Its reply is an `Answer` with `type`, `frame` and `dropped`.
 """
 
 
-def create_app(parts: Parts) -> FastAPI:
-    settings = parts.settings
+def create_app(components: Components) -> FastAPI:
+    settings = components.settings
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -47,7 +47,7 @@ def create_app(parts: Parts) -> FastAPI:
         form_limits={"max_files": settings.max_files, "max_fields": settings.max_files + 10, "max_part_size": 16_384},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.parts = parts
+    app.state.components = components
     for module in (recognize, sockets, objects, corrections, users, signing_in, health, page):
         app.include_router(module.router)
     app.include_router(signing_in.unguarded)
@@ -56,7 +56,7 @@ def create_app(parts: Parts) -> FastAPI:
         app.add_exception_handler(kind, problems.handle)
 
     # From the inside out.
-    app.add_middleware(Gate, parts=parts)
+    app.add_middleware(Gate, components=components)
     if settings.allowed_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -65,5 +65,5 @@ def create_app(parts: Parts) -> FastAPI:
             allow_headers=["*"],
             expose_headers=["Retry-After", "X-Request-Id", "Content-Disposition"],
         )
-    app.add_middleware(Exchanges)
+    app.add_middleware(RequestMiddleware)
     return app

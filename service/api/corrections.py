@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import File, Form, Response, UploadFile
 
-from whatsit.service.api.inputs import BOX_EXAMPLE, JPEG_REPLY, TheAccess, TheFiles, TheParts, guarded_router
+from whatsit.service.api.inputs import BOX_EXAMPLE, JPEG_REPLY, TheAccess, TheComponents, TheFiles, guarded_router
 from whatsit.service.api.schemas import Correction, Corrections
 
 router = guarded_router("/users/{user}/corrections", "corrections")
@@ -12,7 +12,7 @@ router = guarded_router("/users/{user}/corrections", "corrections")
 
 @router.post("", status_code=201)
 def correct(
-    parts: TheParts,
+    components: TheComponents,
     access: TheAccess,
     given: TheFiles,
     file: Annotated[UploadFile, File(description="The picture that was answered wrongly.")],
@@ -23,20 +23,22 @@ def correct(
     """Without a box, the service finds the place, and refuses an object that it can't place."""
     (upload,) = given.uploads([file], [box or ""])
     return Correction.of(
-        parts.teaching.correct(access, object_id, upload, wrong_id, given.once([file], object_id, box, wrong_id))
+        components.teaching.correct(access, object_id, upload, wrong_id, given.once([file], object_id, box, wrong_id))
     )
 
 
 @router.get("")
-def list_corrections(parts: TheParts, access: TheAccess) -> Corrections:
-    return Corrections(corrections=[Correction.of(kept) for kept in parts.catalogs.open(access).corrections.values()])
+def list_corrections(components: TheComponents, access: TheAccess) -> Corrections:
+    return Corrections(
+        corrections=[Correction.of(kept) for kept in components.catalogs.open(access).corrections.values()]
+    )
 
 
 @router.get("/{correction_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
-def get_correction_thumbnail(parts: TheParts, access: TheAccess, correction_id: str) -> Response:
-    return Response(parts.teaching.thumbnail(access, None, correction_id), media_type="image/jpeg")
+def get_correction_thumbnail(components: TheComponents, access: TheAccess, correction_id: str) -> Response:
+    return Response(components.teaching.thumbnail(access, None, correction_id), media_type="image/jpeg")
 
 
 @router.delete("/{correction_id}", status_code=204)
-def delete_correction(parts: TheParts, access: TheAccess, correction_id: str) -> None:
-    parts.teaching.remove_correction(access, correction_id)
+def delete_correction(components: TheComponents, access: TheAccess, correction_id: str) -> None:
+    components.teaching.remove_correction(access, correction_id)

@@ -10,10 +10,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from whatsit.model.errors import WhatsitError
 from whatsit.model.scheduler import OWNER
 from whatsit.service.api.problems import problem, status_of
+from whatsit.service.components import Components
 from whatsit.service.errors import TooBig, TooSlow
 from whatsit.service.library.access import Access
 from whatsit.service.library.names import check_user
-from whatsit.service.parts import Parts
 from whatsit.service.settings import MB
 
 GUARDED = {"users", "me", "qr"}
@@ -27,27 +27,29 @@ def bearer(headers: Headers) -> str | None:
     return secret.strip().encode("latin-1").decode(errors="replace") if scheme.lower() == "bearer" else None
 
 
-def admit(parts: Parts, scope: Scope, secret: str | None) -> tuple[Access | None, Access | None]:
+def admit(components: Components, scope: Scope, secret: str | None) -> tuple[Access | None, Access | None]:
     """The caller's own access (None for the operator), and theirs to the user in the path (None if there is none)."""
-    own = parts.tokens.identify(secret)
+    own = components.tokens.identify(secret)
     _, top, *rest = scope["path"].split("/")
     if top != "users" or not rest:
         return own, None
     # The router sees an escaped slash as a real one, and would cut such an id in two.
     escaped_slash = b"%2f" in scope["raw_path"].lower().partition(b"/users/")[2].partition(b"/")[0]
-    return own, parts.tokens.admit(own, check_user("/" if escaped_slash else rest[0]))
+    return own, components.tokens.admit(own, check_user("/" if escaped_slash else rest[0]))
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, parts: Parts) -> None:
+    def __init__(self, app: ASGIApp, components: Components) -> None:
         self._app = app
-        self._parts = parts
+        self._components = components
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         if scope["path"].lstrip("/").partition("/")[0] not in GUARDED:
-            return await self._app(scope, _Body(receive, SMALL_BODY, self._parts.settings.stall_seconds).receive, send)
+            return await self._app(
+                scope, _Body(receive, SMALL_BODY, self._components.settings.stall_seconds).receive, send
+            )
         with ExitStack() as held:
             try:
                 limited = await self._enter(scope, receive, held)
@@ -63,12 +65,12 @@ class Gate:
             await self._app(scope, limited, release_and_send)
 
     async def _enter(self, scope: Scope, receive: Receive, held: ExitStack) -> Receive:
-        parts, settings, headers = self._parts, self._parts.settings, Headers(scope=scope)
-        own, access = await to_thread.run_sync(admit, parts, scope, bearer(headers))
+        components, settings, headers = self._components, self._components.settings, Headers(scope=scope)
+        own, access = await to_thread.run_sync(admit, components, scope, bearer(headers))
         scope["state"].update(own=own, access=access, held=held)
         user = access.user if access else own.user if own else ""
         OWNER.set(user)
-        held.enter_context(parts.requests.hold(user))
+        held.enter_context(components.requests.hold(user))
 
         action = scope["path"].rpartition("/")[2]
         upload = scope["method"] == "POST" and action in UPLOADS
@@ -77,7 +79,7 @@ class Gate:
         body.check_size(length)
         one_photo = action == "recognize" and 0 < length <= settings.max_frame_mb * MB
         if (upload and not one_photo) or action == "export":
-            held.enter_context(parts.uploads.hold(user))
+            held.enter_context(components.uploads.hold(user))
         return body.receive
 
 

@@ -19,13 +19,13 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from whatsit.model.box import Box
 from whatsit.service.api.problems import MEDIA_TYPE
 from whatsit.service.api.schemas import Problem, to_json
+from whatsit.service.components import Components
 from whatsit.service.errors import Invalid
 from whatsit.service.languages import Language, choose
 from whatsit.service.library.access import Access, operator_only
 from whatsit.service.library.boxes import GivenBox
-from whatsit.service.library.catalogs import Once
+from whatsit.service.library.catalog_store import Once
 from whatsit.service.library.teaching import Upload
-from whatsit.service.parts import Parts
 
 Model = TypeVar("Model", bound=BaseModel)
 OPTIONAL_BOX: TypeAdapter[GivenBox | None] = TypeAdapter(GivenBox | None)
@@ -48,9 +48,9 @@ def guarded_router(prefix: str, tag: str) -> APIRouter:
     )
 
 
-async def _parts(connection: HTTPConnection) -> Parts:
-    parts: Parts = connection.app.state.parts
-    return parts
+async def _components(connection: HTTPConnection) -> Components:
+    components: Components = connection.app.state.components
+    return components
 
 
 async def _access(request: Request, user: Annotated[str, params.Path(examples=["ann"])]) -> Access:
@@ -65,8 +65,8 @@ async def operator(request: Request) -> None:
         raise operator_only()
 
 
-def member(parts: "TheParts", access: "TheAccess") -> None:
-    parts.tokens.refuse_guests(access)
+def member(components: "TheComponents", access: "TheAccess") -> None:
+    components.tokens.refuse_guests(access)
 
 
 async def _language(connection: HTTPConnection) -> Language:
@@ -152,7 +152,7 @@ def _box(text: str) -> Box | None:
     return given.box() if given else None
 
 
-TheParts = Annotated[Parts, Depends(_parts)]
+TheComponents = Annotated[Components, Depends(_components)]
 TheAccess = Annotated[Access, Depends(_access)]
 TheLanguage = Annotated[Language, Depends(_language)]
 TheFiles = Annotated[Files, Depends(_files)]

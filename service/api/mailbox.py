@@ -7,7 +7,7 @@ PAUSE_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
-class Frame:
+class WaitingFrame:
     number: int
     data: bytes
     arrived: float
@@ -27,7 +27,7 @@ class Mailbox:
         self.top = 5
         self.find: str | None = None
         self.place: str | None = None
-        self.waiting: Frame | None = None
+        self.waiting: WaitingFrame | None = None
         self._count = 0
         self._last_arrival = -PAUSE_SECONDS
         self._reset = False
@@ -42,12 +42,12 @@ class Mailbox:
             old = self.waiting
             dropped = old.dropped + 1 if old else 0
             fresh = fresh or bool(old and old.fresh)
-            self.waiting = Frame(self._count, data, now, dropped, fresh, self.top, self.find, self.place)
+            self.waiting = WaitingFrame(self._count, data, now, dropped, fresh, self.top, self.find, self.place)
         self._count += 1
         self._last_arrival = now
         self._reset = False
 
-    def take(self) -> Frame:
+    def take(self) -> WaitingFrame:
         with self._lock:
             frame, self.waiting = self.waiting, None
         assert frame is not None

@@ -7,9 +7,9 @@ from fastapi import Depends, File, Form, Response, UploadFile
 from whatsit.service.api.inputs import (
     JPEG_REPLY,
     TheAccess,
+    TheComponents,
     TheFiles,
     TheLanguage,
-    TheParts,
     body_of,
     described_body,
     guarded_router,
@@ -27,7 +27,7 @@ Boxes = Annotated[
 
 @router.post("", status_code=201)
 def teach(
-    parts: TheParts,
+    components: TheComponents,
     access: TheAccess,
     language: TheLanguage,
     given: TheFiles,
@@ -36,47 +36,47 @@ def teach(
     box: Boxes = None,
 ) -> Object:
     """Teach a new object. A user comes into being with their first object."""
-    object_id = parts.teaching.teach(access, name, given.uploads(files, box), given.once(files, name, box))
-    return describe(parts, access, language, [object_id])[0]
+    object_id = components.teaching.teach(access, name, given.uploads(files, box), given.once(files, name, box))
+    return describe(components, access, language, [object_id])[0]
 
 
 @router.get("")
-def list_objects(parts: TheParts, access: TheAccess, language: TheLanguage) -> Objects:
+def list_objects(components: TheComponents, access: TheAccess, language: TheLanguage) -> Objects:
     """In the order of teaching."""
-    return Objects(objects=describe(parts, access, language))
+    return Objects(objects=describe(components, access, language))
 
 
 @router.get("/{object_id}")
-def get_object(parts: TheParts, access: TheAccess, language: TheLanguage, object_id: str) -> Object:
-    return describe(parts, access, language, [object_id])[0]
+def get_object(components: TheComponents, access: TheAccess, language: TheLanguage, object_id: str) -> Object:
+    return describe(components, access, language, [object_id])[0]
 
 
 @router.patch("/{object_id}", openapi_extra=described_body(Rename, required=True))
 def rename_object(
-    parts: TheParts,
+    components: TheComponents,
     access: TheAccess,
     language: TheLanguage,
     object_id: str,
     body: Annotated[Rename, Depends(body_of(Rename))],
 ) -> Object:
-    parts.teaching.rename(access, object_id, body.name)
-    return describe(parts, access, language, [object_id])[0]
+    components.teaching.rename(access, object_id, body.name)
+    return describe(components, access, language, [object_id])[0]
 
 
 @router.delete("/{object_id}", status_code=204)
-def delete_object(parts: TheParts, access: TheAccess, object_id: str) -> None:
+def delete_object(components: TheComponents, access: TheAccess, object_id: str) -> None:
     """With its examples, and the corrections that name it."""
-    parts.teaching.forget(access, object_id)
+    components.teaching.forget(access, object_id)
 
 
 @router.delete("/{object_id}/last_seen", status_code=204)
-def clear_last_seen(parts: TheParts, access: TheAccess, object_id: str) -> None:
-    parts.last_seen.clear(access, object_id)
+def clear_last_seen(components: TheComponents, access: TheAccess, object_id: str) -> None:
+    components.last_seen.clear(access, object_id)
 
 
 @router.post("/{object_id}/examples", status_code=201)
 def add_examples(
-    parts: TheParts,
+    components: TheComponents,
     access: TheAccess,
     language: TheLanguage,
     object_id: str,
@@ -84,19 +84,19 @@ def add_examples(
     files: Recordings,
     box: Boxes = None,
 ) -> Object:
-    parts.teaching.add_examples(access, object_id, given.uploads(files, box), given.once(files, box))
-    return describe(parts, access, language, [object_id])[0]
+    components.teaching.add_examples(access, object_id, given.uploads(files, box), given.once(files, box))
+    return describe(components, access, language, [object_id])[0]
 
 
 @router.get("/{object_id}/examples/{example_id}/thumbnail", response_class=Response, responses=JPEG_REPLY)
-def get_thumbnail(parts: TheParts, access: TheAccess, object_id: str, example_id: str) -> Response:
+def get_thumbnail(components: TheComponents, access: TheAccess, object_id: str, example_id: str) -> Response:
     """One whole, upright, unmarked frame: the one that the example's `box` is on."""
-    return Response(parts.teaching.thumbnail(access, object_id, example_id), media_type="image/jpeg")
+    return Response(components.teaching.thumbnail(access, object_id, example_id), media_type="image/jpeg")
 
 
 @router.patch("/{object_id}/examples/{example_id}", openapi_extra=described_body(Use, required=True))
 def use_example(
-    parts: TheParts,
+    components: TheComponents,
     access: TheAccess,
     language: TheLanguage,
     object_id: str,
@@ -104,11 +104,11 @@ def use_example(
     body: Annotated[Use, Depends(body_of(Use))],
 ) -> Object:
     """Use an example that was set aside, or set one aside. The reply is its object."""
-    parts.teaching.use_example(access, object_id, example_id, body.used)
-    return describe(parts, access, language, [object_id])[0]
+    components.teaching.use_example(access, object_id, example_id, body.used)
+    return describe(components, access, language, [object_id])[0]
 
 
 @router.delete("/{object_id}/examples/{example_id}", status_code=204)
-def delete_example(parts: TheParts, access: TheAccess, object_id: str, example_id: str) -> None:
+def delete_example(components: TheComponents, access: TheAccess, object_id: str, example_id: str) -> None:
     """An object's last example can't be deleted: delete the object."""
-    parts.teaching.remove_example(access, object_id, example_id)
+    components.teaching.remove_example(access, object_id, example_id)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse
 
 from whatsit.service.api.gate import bearer
-from whatsit.service.api.inputs import TheLanguage, TheParts
+from whatsit.service.api.inputs import TheComponents, TheLanguage
 from whatsit.service.errors import Forbidden
 from whatsit.service.languages import languages
 
@@ -30,7 +30,7 @@ async def words(language: TheLanguage) -> dict[str, object]:
 
 
 @router.api_route("/session/token", methods=["GET", "POST", "DELETE"])
-def kept_token(request: Request, response: Response, parts: TheParts) -> dict[str, str | None]:
+def kept_token(request: Request, response: Response, components: TheComponents) -> dict[str, str | None]:
     """Gives, keeps or drops the page's copy of a user's token. No other route looks at the cookie.
 
     A form can't send the header, and another origin's script can't send it together with cookies.
@@ -41,7 +41,7 @@ def kept_token(request: Request, response: Response, parts: TheParts) -> dict[st
         return {"token": request.cookies.get(COOKIE)}
     secret = bearer(request.headers) if request.method == "POST" else None
     # A cookie goes to every port of its host, so the operator's key is never put in one.
-    token = secret if secret and parts.tokens.identify(secret) else ""
+    token = secret if secret and components.tokens.identify(secret) else ""
     secure = request.headers.get("origin", "").startswith("https:")
     age = COOKIE_SECONDS if token else 0
     # With no path it gets this route's folder, under whatever prefix a proxy adds.

@@ -10,12 +10,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from whatsit.model.advice import Advice
 from whatsit.model.answer import Hint
 from whatsit.model.box import Box
+from whatsit.service.components import Components
 from whatsit.service.languages import Language
 from whatsit.service.library.access import Access
 from whatsit.service.library.catalog import KeptCorrection
 from whatsit.service.library.last_seen import Sighting
-from whatsit.service.library.minds import Mind
-from whatsit.service.parts import Parts
+from whatsit.service.library.user_loader import LoadedUser
 
 MOST_CANDIDATES = 1000
 AN_ID = "5f0c2a9e41d87b36c0e1f4a2"
@@ -69,13 +69,13 @@ class Object(BaseModel):
     last_seen: Sighting | None = Field(description="Set only by a stream that names a place.")
 
     @classmethod
-    def of(cls, mind: Mind, object_id: str, language: Language, last_seen: Sighting | None) -> "Object":
-        kept = mind.catalog.object(object_id)
-        learnt = mind.learnt[kept.revision]
+    def of(cls, loaded: LoadedUser, object_id: str, language: Language, last_seen: Sighting | None) -> "Object":
+        kept = loaded.catalog.object(object_id)
+        learnt = loaded.learnt[kept.revision]
         advice = language.advice(learnt.advice)
-        if other := mind.memory.confusable.get(object_id):
-            apart = mind.memory.text_apart.get(object_id)
-            advice.append(language.easily_confused(mind.catalog.objects[other].name, apart))
+        if other := loaded.memory.confusable.get(object_id):
+            apart = loaded.memory.text_apart.get(object_id)
+            advice.append(language.easily_confused(loaded.catalog.objects[other].name, apart))
         examples = [
             Example(
                 id=e.id,
@@ -105,12 +105,14 @@ class Objects(BaseModel):
     objects: list[Object]
 
 
-def describe(parts: Parts, access: Access, language: Language, ids: Sequence[str] | None = None) -> list[Object]:
+def describe(
+    components: Components, access: Access, language: Language, ids: Sequence[str] | None = None
+) -> list[Object]:
     """These objects, or all."""
-    mind = parts.minds.get(access)
-    ids = list(mind.catalog.objects) if ids is None else ids
-    sightings = parts.last_seen.read(access.user, ids)
-    return [Object.of(mind, id_, language, sightings.get(id_)) for id_ in ids]
+    loaded = components.loader.get(access)
+    ids = list(loaded.catalog.objects) if ids is None else ids
+    sightings = components.last_seen.read(access.user, ids)
+    return [Object.of(loaded, id_, language, sightings.get(id_)) for id_ in ids]
 
 
 class Rename(BaseModel):

@@ -6,7 +6,7 @@ from typing import Annotated
 import segno
 from fastapi import APIRouter, Depends, Request, Response
 
-from whatsit.service.api.inputs import PROBLEMS, RetryKey, TheParts, body_of, described_body, guarded_router
+from whatsit.service.api.inputs import PROBLEMS, RetryKey, TheComponents, body_of, described_body, guarded_router
 from whatsit.service.api.schemas import Link, Me, Paired, PairRequest
 from whatsit.service.errors import Invalid
 
@@ -17,13 +17,13 @@ unguarded = APIRouter(tags=["signing in"], responses=PROBLEMS)
 @unguarded.post("/pair", status_code=201, openapi_extra=described_body(PairRequest, required=True))
 def pair(
     request: Request,
-    parts: TheParts,
+    components: TheComponents,
     body: Annotated[PairRequest, Depends(body_of(PairRequest))],
     idempotency_key: RetryKey = None,
 ) -> Paired:
     """Trade a pairing code for a token. It needs no secret."""
     address = request.client.host if request.client else ""
-    user, token = parts.pairing.pair(body.code, body.label, idempotency_key, address)
+    user, token = components.pairing.pair(body.code, body.label, idempotency_key, address)
     return Paired(user=user, token=token)
 
 

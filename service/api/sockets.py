@@ -11,14 +11,14 @@ from structlog.contextvars import bound_contextvars
 
 from whatsit.model.scheduler import OWNER
 from whatsit.service.api.connections import ANONYMOUS
-from whatsit.service.api.exchange import request_id
 from whatsit.service.api.gate import admit, bearer
 from whatsit.service.api.guide import GuideStream
-from whatsit.service.api.inputs import TheParts
+from whatsit.service.api.inputs import TheComponents
+from whatsit.service.api.middleware import request_id
 from whatsit.service.api.schemas import SignIn
 from whatsit.service.api.stream import LONGEST_TEXT, Stream, receive
+from whatsit.service.components import Components
 from whatsit.service.errors import Forbidden, Refusal, Unauthorized
-from whatsit.service.parts import Parts
 
 log = logging.getLogger(__name__)
 router = APIRouter()
@@ -28,21 +28,21 @@ LONGEST_REASON = 123
 
 
 @router.websocket("/users/{user}/stream")
-async def stream(socket: WebSocket, parts: TheParts) -> None:
-    await _open(socket, parts, Stream)
+async def stream(socket: WebSocket, components: TheComponents) -> None:
+    await _open(socket, components, Stream)
 
 
 @router.websocket("/users/{user}/guide")
-async def guide(socket: WebSocket, parts: TheParts) -> None:
-    await _open(socket, parts, GuideStream)
+async def guide(socket: WebSocket, components: TheComponents) -> None:
+    await _open(socket, components, GuideStream)
 
 
-async def _open(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
+async def _open(socket: WebSocket, components: Components, kind: type[Stream]) -> None:
     # Even a refusal comes after accepting, since a browser can't see why a handshake failed.
     with bound_contextvars(request_id=request_id(socket.headers)):
         try:
             await socket.accept()
-            await _serve(socket, parts, kind)
+            await _serve(socket, components, kind)
         except WebSocketDisconnect as left:
             log.info("stream", extra={"close_code": left.code})
         except Refusal as refusal:
@@ -53,28 +53,28 @@ async def _open(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
             await _close(socket, 1011, "internal_error")
 
 
-async def _serve(socket: WebSocket, parts: Parts, kind: type[Stream]) -> None:
-    _check_origin(socket, parts)
-    secret = bearer(socket.headers) or await _first_message(socket, parts)
-    _, access = await to_thread.run_sync(admit, parts, socket.scope, secret)
+async def _serve(socket: WebSocket, components: Components, kind: type[Stream]) -> None:
+    _check_origin(socket, components)
+    secret = bearer(socket.headers) or await _first_message(socket, components)
+    _, access = await to_thread.run_sync(admit, components, socket.scope, secret)
     assert access is not None
     OWNER.set(access.user)
-    with parts.streams.hold(access.user):
-        await kind(socket, parts, access).run()
+    with components.streams.hold(access.user):
+        await kind(socket, components, access).run()
 
 
-def _check_origin(socket: WebSocket, parts: Parts) -> None:
+def _check_origin(socket: WebSocket, components: Components) -> None:
     """Browsers don't apply the same-origin rule to WebSockets. They do say the origin, which other clients needn't."""
-    origin, allowed = socket.headers.get("origin", "").lower(), parts.settings.allowed_origins
+    origin, allowed = socket.headers.get("origin", "").lower(), components.settings.allowed_origins
     hosts = (socket.headers.get("host"), socket.headers.get("x-forwarded-host"))
-    own = {host.lower() for host in (*hosts, urlsplit(parts.settings.public_url or "").netloc) if host}
+    own = {host.lower() for host in (*hosts, urlsplit(components.settings.public_url or "").netloc) if host}
     if origin and origin not in allowed and "*" not in allowed and origin.partition("://")[2] not in own:
         raise Forbidden("origin_not_allowed", "Add this page's origin to --allowed-origins.")
 
 
-async def _first_message(socket: WebSocket, parts: Parts) -> str:
+async def _first_message(socket: WebSocket, components: Components) -> str:
     socket.scope["state"][ANONYMOUS] = True
-    async with parts.anonymous.hold():
+    async with components.anonymous.hold():
         message = await receive(socket)
     with suppress(ValidationError):
         token = SignIn.model_validate_json(message[:LONGEST_TEXT]).token

@@ -13,18 +13,18 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from whatsit.model.errors import MediaError, TooLarge, WhatsitError
 from whatsit.model.events import Events
-from whatsit.model.shot import Shot
+from whatsit.model.query_image import QueryImage
 from whatsit.service import metrics
-from whatsit.service.api.mailbox import Frame, Mailbox
+from whatsit.service.api.mailbox import Mailbox, WaitingFrame
 from whatsit.service.api.schemas import Configure, Reset, SignIn, advised, to_json
+from whatsit.service.components import Components
 from whatsit.service.errors import Invalid, NotFound, Refusal, TooSlow
 from whatsit.service.languages import choose
 from whatsit.service.library.access import Access
 from whatsit.service.library.catalog import Catalog
-from whatsit.service.library.looking import Reply, see
-from whatsit.service.library.minds import REFRESH_SECONDS, Mind
 from whatsit.service.library.names import clean_place
-from whatsit.service.parts import Parts
+from whatsit.service.library.recognition import Reply, see
+from whatsit.service.library.user_loader import REFRESH_SECONDS, LoadedUser
 from whatsit.service.settings import MB
 
 Control = Configure | Reset | SignIn
@@ -52,18 +52,18 @@ def error_reply(error: WhatsitError, frame: int | None = None) -> Reply:
 
 
 class Stream:
-    def __init__(self, socket: WebSocket, parts: Parts, access: Access) -> None:
+    def __init__(self, socket: WebSocket, components: Components, access: Access) -> None:
         self._socket = socket
-        self._parts = parts
+        self._components = components
         self._access = access
-        self._mind = parts.minds.blank
+        self._loaded = components.loader.blank
         self._ready = asyncio.Event()
         self._language = choose(socket.headers.get("accept-language", ""))
         self._mailbox = Mailbox()
-        self._watcher = parts.looking.watch()
+        self._watcher = components.recognition.watch()
         self._events = Events()
         self._present: list[str] = []
-        self._diary = parts.last_seen.open(access.user)
+        self._diary = components.last_seen.open(access.user)
         self._arrived = asyncio.Event()
         self._refreshing = asyncio.Lock()
         self._heard = time.monotonic()
@@ -77,10 +77,10 @@ class Stream:
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
         finally:
-            del self._watcher, self._mind  # The error's traceback keeps this object until the next full collection.
+            del self._watcher, self._loaded  # The error's traceback keeps this object until the next full collection.
             with suppress(Refusal):
                 await self._write_sightings()
-            self._parts.last_seen.close(self._diary)
+            self._components.last_seen.close(self._diary)
 
     async def _read(self) -> None:
         while True:
@@ -107,10 +107,10 @@ class Stream:
             except Invalid as error:
                 return error
             if control.find is not None:
-                if control.find not in self._mind.catalog.objects:
+                if control.find not in self._loaded.catalog.objects:
                     await self._refresh()  # It may have been taught a moment ago.
                 try:
-                    self._mind.catalog.object(control.find)
+                    self._loaded.catalog.object(control.find)
                 except NotFound as error:
                     return error
             if "top" in control.model_fields_set:
@@ -123,7 +123,7 @@ class Stream:
 
     async def _answer(self) -> None:
         """A stream has one job waiting at most, so streams take turns and overload is shared fairly."""
-        loop, looking = asyncio.get_running_loop(), self._parts.looking
+        loop, recognition = asyncio.get_running_loop(), self._components.recognition
         await self._ready.wait()
         await send(self._socket, '{"type":"ready"}')
         while True:
@@ -133,8 +133,10 @@ class Stream:
             frame, reply = await loop.run_in_executor(self._lane(), self._look)
             if reply is None:
                 try:
-                    shot = await loop.run_in_executor(looking.scheduler.decoding, looking.other_frame, frame.data)
-                    reply = await loop.run_in_executor(self._lane(), self._reply, frame, shot)
+                    query = await loop.run_in_executor(
+                        recognition.scheduler.decoding, recognition.other_frame, frame.data
+                    )
+                    reply = await loop.run_in_executor(self._lane(), self._reply, frame, query)
                 except MediaError as error:
                     reply = error_reply(error, frame.number)
             self._diary.note(frame.place, self._present if reply["type"] == "answer" else ())
@@ -143,32 +145,32 @@ class Stream:
             if frame.dropped:
                 metrics.FRAMES_DROPPED.inc(frame.dropped)
 
-    def _look(self) -> tuple[Frame, Reply | None]:
+    def _look(self) -> tuple[WaitingFrame, Reply | None]:
         """The frame is taken only now, so the wait for a thread doesn't age it. No reply if it needs a decoder."""
         frame = self._mailbox.take()
         if frame.fresh:
             self._reset()
-        largest = self._parts.settings.max_frame_mb
+        largest = self._components.settings.max_frame_mb
         try:
             if len(frame.data) > largest * MB:
                 raise TooLarge("frame_too_large", f"A frame can be {largest} MB. Send a smaller JPEG.")
-            shot = self._parts.looking.ordinary_frame(frame.data)
+            query = self._components.recognition.ordinary_frame(frame.data)
         except MediaError as error:
             return frame, error_reply(error, frame.number)
-        return frame, self._reply(frame, shot) if shot else None
+        return frame, self._reply(frame, query) if query else None
 
     def _lane(self) -> Executor:
-        return self._parts.looking.scheduler.frames
+        return self._components.recognition.scheduler.frames
 
     def _reset(self) -> None:
         self._watcher.reset()
 
-    def _reply(self, frame: Frame, shot: Shot) -> Reply:
-        answer, self._present = see(self._watcher, self._events, self._mind, shot, frame.top, frame.find)
+    def _reply(self, frame: WaitingFrame, query: QueryImage) -> Reply:
+        answer, self._present = see(self._watcher, self._events, self._loaded, query, frame.top, frame.find)
         return {"type": "answer", "frame": frame.number, **answer}
 
     async def _follow(self) -> None:
-        idle_seconds = self._parts.settings.idle_seconds
+        idle_seconds = self._components.settings.idle_seconds
         while time.monotonic() - self._heard < idle_seconds:
             if self._diary.take_turn():
                 await self._write_sightings()
@@ -179,18 +181,20 @@ class Stream:
 
     async def _write_sightings(self) -> None:
         if sightings := self._diary.unwritten:
-            await to_thread.run_sync(self._parts.last_seen.write, self._access, sightings)
+            await to_thread.run_sync(self._components.last_seen.write, self._access, sightings)
             self._diary.written(sightings)
 
     async def _refresh(self) -> bool:
         """Says whether the user's memory is current. Until it is, the old one serves, under their new catalog."""
         async with self._refreshing:
-            catalog, mind = await to_thread.run_sync(self._poll)
-            if mind and mind.memory is not self._mind.memory:
-                self._watcher = self._parts.looking.watch()  # Or an idle stream would keep the old memory alive.
-            self._mind = mind or replace(self._mind, catalog=catalog)
+            catalog, loaded = await to_thread.run_sync(self._poll)
+            if loaded and loaded.memory is not self._loaded.memory:
+                self._watcher = (
+                    self._components.recognition.watch()
+                )  # Or an idle stream would keep the old memory alive.
+            self._loaded = loaded or replace(self._loaded, catalog=catalog)
             self._access = replace(self._access, life=catalog.life)  # They may only now have come to be.
-            return bool(mind)
+            return bool(loaded)
 
-    def _poll(self) -> tuple[Catalog, Mind | None]:
-        return self._parts.minds.poll(self._access, self._mind.catalog, time.monotonic())
+    def _poll(self) -> tuple[Catalog, LoadedUser | None]:
+        return self._components.loader.poll(self._access, self._loaded.catalog, time.monotonic())

@@ -27,7 +27,7 @@ from whatsit.service.client.types import (
 )
 from whatsit.service.local import find_server
 
-Taught = Upload | tuple[Upload, Box]
+ExampleFile = Upload | tuple[Upload, Box]
 """A video or photo, or a photo with a box that says which thing is meant."""
 
 
@@ -89,11 +89,11 @@ class User:
         self.id = user_id
         self._transport = transport
 
-    def teach(self, name: str, *files: Taught, progress: Progress | None = None) -> Object:
+    def teach(self, name: str, *files: ExampleFile, progress: Progress | None = None) -> Object:
         """A new object, with one example for each file."""
         return self._send_examples(["objects"], [("name", name)], files, progress)
 
-    def add_examples(self, object_id: str, *files: Taught, progress: Progress | None = None) -> Object:
+    def add_examples(self, object_id: str, *files: ExampleFile, progress: Progress | None = None) -> Object:
         return self._send_examples(["objects", object_id, "examples"], [], files, progress)
 
     def objects(self) -> list[Object]:
@@ -207,7 +207,11 @@ class User:
         self._read("DELETE")
 
     def _send_examples(
-        self, parts: list[str], fields: list[tuple[str, str]], files: Sequence[Taught], progress: Progress | None
+        self,
+        parts: list[str],
+        fields: list[tuple[str, str]],
+        files: Sequence[ExampleFile],
+        progress: Progress | None,
     ) -> Object:
         pairs = [file if isinstance(file, tuple) else (file, None) for file in files]
         boxes = [("box", box) for _, box in pairs]

@@ -14,7 +14,7 @@ import numpy as np
 from whatsit.model.errors import WhatsitError
 from whatsit.model.media import jpeg
 from whatsit.model.media.choice import fitted
-from whatsit.model.media.frame import Frame, Source
+from whatsit.model.media.frame import DecodedFrame, Source
 from whatsit.model.picture import Picture
 from whatsit.model.stillness import Stillness
 from whatsit.service.commands.footage import SIDE, camera_number, from_camera, from_file
@@ -132,7 +132,7 @@ class _Camera:
                 if decoding or not packet.size:
                     for frame in _decoded(packet):
                         if self._is_due():
-                            yield fitted(Frame(frame, source), SIDE)
+                            yield fitted(DecodedFrame(frame, source), SIDE)
                             decoding = not self._still or rare_keys
 
 

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from whatsit.model.recognizer import Recognizer
-    from whatsit.service.library.catalogs import Catalogs
+    from whatsit.service.library.catalog_store import CatalogStore
     from whatsit.service.library.features import Features
     from whatsit.service.library.sweeper import keep_features, plan_retiring
     from whatsit.service.store.opening import open_storage
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> None:
     settings = read_settings(arguments)
     with closing(open_storage(settings, create=False)) as store:
         recognizer = Recognizer(settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device)
-        features, users = Features(Catalogs(store, settings), recognizer), list(store.store.users())
+        features, users = Features(CatalogStore(store, settings), recognizer), list(store.store.users())
         keep_features(store, recognizer.fingerprint, KEPT_SECONDS)
         plan_retiring(store)
         count = sum(features.complete(user) for user in tqdm(users, unit=" users", disable=None))

@@ -20,14 +20,14 @@ from whatsit.service.library.catalog import (
     Catalog,
     KeptCorrection,
     KeptExample,
+    KeptItem,
     KeptObject,
-    Taught,
     frames_field,
     new_id,
     now,
     seen_field,
 )
-from whatsit.service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
+from whatsit.service.library.catalog_store import CatalogStore, Change, Once, Stale, attempts, read_frames
 from whatsit.service.library.features import Features
 from whatsit.service.library.last_seen import LastSeen, Sighting
 from whatsit.service.library.names import LONGEST_NAME, clean_name, name_key
@@ -72,7 +72,7 @@ class Manifest(BaseModel):
 
 
 def export_user(
-    catalogs: Catalogs, last_seen: LastSeen, access: Access, file: IO[bytes], only: Collection[str] | None = None
+    catalogs: CatalogStore, last_seen: LastSeen, access: Access, file: IO[bytes], only: Collection[str] | None = None
 ) -> list[str]:
     """Returns the ids of the examples that were left out, because the server has lost their frames."""
     for _ in attempts():
@@ -108,7 +108,7 @@ def _manifest(catalog: Catalog, lost: Collection[str]) -> Manifest:
 
 
 def import_user(
-    catalogs: Catalogs, features: Features, access: Access, path: Path, clash: OnClash, once: Once | None
+    catalogs: CatalogStore, features: Features, access: Access, path: Path, clash: OnClash, once: Once | None
 ) -> tuple[str, ...]:
     """Add all of an export or nothing, and return its objects' ids. Frames stay in the zip until they are needed."""
     before = catalogs.open(access)
@@ -169,7 +169,7 @@ class _Contents:
             raise _invalid("its objects and corrections don't match")
 
     @property
-    def items(self) -> list[Taught]:
+    def items(self) -> list[KeptItem]:
         return [*self._objects, *self._corrections]
 
     @property

@@ -92,7 +92,7 @@ class KeptCorrection(Record, frozen=True):
         return (self.example,)
 
 
-Taught = KeptObject | KeptCorrection
+KeptItem = KeptObject | KeptCorrection
 
 
 class KeptToken(Record, frozen=True):
@@ -128,7 +128,7 @@ class Catalog(Record, frozen=True):
     fingerprints: tuple[str, ...] = ()
     """The checkpoints that features may be kept for."""
 
-    def taught(self) -> Iterator[Taught]:
+    def taught(self) -> Iterator[KeptItem]:
         yield from self.objects.values()
         yield from self.corrections.values()
 

@@ -9,7 +9,7 @@ from tqdm import tqdm
 from whatsit.model.errors import WhatsitError
 from whatsit.service.errors import FramesMissing
 from whatsit.service.library.catalog import Catalog
-from whatsit.service.library.catalogs import Change, Stale, attempts, read_catalog, read_frames, write_catalog
+from whatsit.service.library.catalog_store import Change, Stale, attempts, read_catalog, read_frames, write_catalog
 from whatsit.service.library.sweeper import plan_retiring
 from whatsit.service.store.storage import FRAMES, Lease, Storage
 

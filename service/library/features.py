@@ -21,8 +21,8 @@ from whatsit.model.prefetch import prefetch
 from whatsit.model.recognizer import Memory, Recognizer
 from whatsit.service import metrics
 from whatsit.service.errors import FramesMissing, Full, Unavailable
-from whatsit.service.library.catalog import Catalog, KeptExample, KeptObject, Taught, features_field
-from whatsit.service.library.catalogs import Catalogs, Change, Stale, attempts, read_frames
+from whatsit.service.library.catalog import Catalog, KeptExample, KeptItem, KeptObject, features_field
+from whatsit.service.library.catalog_store import CatalogStore, Change, Stale, attempts, read_frames
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ Read = Callable[[str], Recording]
 
 
 class Features:
-    def __init__(self, catalogs: Catalogs, recognizer: Recognizer) -> None:
+    def __init__(self, catalogs: CatalogStore, recognizer: Recognizer) -> None:
         self._catalogs = catalogs
         self._storage = catalogs.storage
         self._recognizer = recognizer
@@ -44,14 +44,14 @@ class Features:
         self.stop_by: float | None = None
         """Once the service is stopping: the `time.monotonic` after which nothing more is begun."""
 
-    def field(self, item: Taught) -> str:
+    def field(self, item: KeptItem) -> str:
         return features_field(self.fingerprint, item.revision)
 
-    def encode(self, item: Taught, read: Read) -> bytes:
+    def encode(self, item: KeptItem, read: Read) -> bytes:
         """Learn from new frames, and return the cache's entry."""
         return self.lane.submit(lambda: _pack(self._learn(item, read, {}))).result()
 
-    def encode_each(self, items: Sequence[Taught], read: Read) -> Iterator[tuple[Taught, bytes]]:
+    def encode_each(self, items: Sequence[KeptItem], read: Read) -> Iterator[tuple[KeptItem, bytes]]:
         return prefetch(lambda item: (item, _pack(self._learn(item, read, {}))), items, self.lane.size, self.lane)
 
     def encode_again(self, user: str, before: KeptObject, after: KeptObject, new: Mapping[str, Recording]) -> bytes:
@@ -65,7 +65,7 @@ class Features:
         picture = jpeg.decode(recording.views[0], self._recognizer.photo_side)
         return self.lane.submit(self._recognizer.place_correction, memory, picture, object_id, wrong).result()
 
-    def load(self, user: str, items: Sequence[Taught], go_on: Callable[[], None]) -> dict[str, Learnt]:
+    def load(self, user: str, items: Sequence[KeptItem], go_on: Callable[[], None]) -> dict[str, Learnt]:
         """By revision. What is not cached is learnt now, and kept if there is room, until `go_on` raises."""
         loaded = {item.revision: _unpack(entry) for item, entry in self._entries(user, items) if entry}
         for item, learnt in self._learn_again(user, [item for item in items if item.revision not in loaded], go_on):
@@ -87,7 +87,7 @@ class Features:
                 break
         return count
 
-    def _learn(self, item: Taught, read: Read, notes: Mapping[str, bytes]) -> Learnt:
+    def _learn(self, item: KeptItem, read: Read, notes: Mapping[str, bytes]) -> Learnt:
         def example(kept: KeptExample) -> Example:
             return Example(read(kept.id), kept.box, kept.used)
 
@@ -104,16 +104,16 @@ class Features:
         return Learnt(features, (), True, ())
 
     def _learn_again(
-        self, user: str, items: Sequence[Taught], go_on: Callable[[], None]
-    ) -> Iterator[tuple[Taught, Learnt]]:
-        def learn(item: Taught) -> tuple[Taught, Learnt]:
+        self, user: str, items: Sequence[KeptItem], go_on: Callable[[], None]
+    ) -> Iterator[tuple[KeptItem, Learnt]]:
+        def learn(item: KeptItem) -> tuple[KeptItem, Learnt]:
             go_on()
             return item, self._learn_what_can_be(user, item, {}, {})
 
         return prefetch(learn, items, self.lane.size, self.lane)
 
     def _learn_what_can_be(
-        self, user: str, item: Taught, new: Mapping[str, Recording], notes: Mapping[str, bytes]
+        self, user: str, item: KeptItem, new: Mapping[str, Recording], notes: Mapping[str, bytes]
     ) -> Learnt:
         """A kept example that is missing, or that can't be learnt from, costs only itself."""
 
@@ -141,12 +141,12 @@ class Features:
         lessons = dict(zip(good, learnt.examples, strict=True))
         return replace(learnt, examples=tuple(lessons.get(one, LOST) for one in item.examples), notes=())
 
-    def _entries(self, user: str, items: Sequence[Taught]) -> Iterator[tuple[Taught, bytes | None]]:
+    def _entries(self, user: str, items: Sequence[KeptItem]) -> Iterator[tuple[KeptItem, bytes | None]]:
         for start in range(0, len(items), BATCH):
             batch = items[start : start + BATCH]
             yield from zip(batch, self._storage.read(user, [self.field(item) for item in batch]), strict=True)
 
-    def _keep(self, user: str, item: Taught, learnt: Learnt) -> None:
+    def _keep(self, user: str, item: KeptItem, learnt: Learnt) -> None:
         """What lacks an example is not kept, since a volume that was away may come back."""
         metrics.ENCODED.inc()
         if LOST in learnt.examples:

@@ -11,7 +11,7 @@ from pydantic import AwareDatetime
 from whatsit.service.errors import Full
 from whatsit.service.library.access import Access
 from whatsit.service.library.catalog import Record, now, seen_field
-from whatsit.service.library.catalogs import Catalogs, attempts
+from whatsit.service.library.catalog_store import CatalogStore, attempts
 
 SOONEST_SECONDS, LATEST_SECONDS = 5, 60
 """Between a stream's writes: if a thing has newly come into view or left it, and if not."""
@@ -52,7 +52,7 @@ class Diary:
 
 
 class LastSeen:
-    def __init__(self, catalogs: Catalogs) -> None:
+    def __init__(self, catalogs: CatalogStore) -> None:
         self._catalogs = catalogs
         self._storage = catalogs.storage
         self._diaries: dict[Diary, str] = {}

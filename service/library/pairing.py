@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from whatsit.service.errors import Gone, TooMany, Unauthorized
 from whatsit.service.library.access import Access, digest
 from whatsit.service.library.catalog import now
-from whatsit.service.library.catalogs import Catalogs, Change, Once
+from whatsit.service.library.catalog_store import CatalogStore, Change, Once
 from whatsit.service.library.tokens import Tokens
 
 DIGITS = 12
@@ -54,7 +54,7 @@ class Guesses:
 
 
 class Pairing:
-    def __init__(self, catalogs: Catalogs, tokens: Tokens) -> None:
+    def __init__(self, catalogs: CatalogStore, tokens: Tokens) -> None:
         self._catalogs = catalogs
         self._store = catalogs.store
         self._tokens = tokens

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from contextlib import suppress
 
 from whatsit.service.errors import Refusal
-from whatsit.service.library.catalogs import Catalogs, Change, attempts, read_catalog
+from whatsit.service.library.catalog_store import CatalogStore, Change, attempts, read_catalog
 from whatsit.service.store.storage import SCRUB, SWEEP, Storage
 
 log = logging.getLogger(__name__)
@@ -28,7 +28,7 @@ def plan_retiring(storage: Storage, periods: int = SERVING_PERIODS + 2) -> None:
 
 
 class Sweeper:
-    def __init__(self, catalogs: Catalogs, fingerprint: str, lane: Executor, at_once: int) -> None:
+    def __init__(self, catalogs: CatalogStore, fingerprint: str, lane: Executor, at_once: int) -> None:
         self._catalogs = catalogs
         self._storage = storage = catalogs.storage
         self._store = storage.store

@@ -13,12 +13,20 @@ from whatsit.model.media.workers import Decoders
 from whatsit.model.prefetch import prefetch
 from whatsit.service.errors import Conflict, Full, Invalid, blamed
 from whatsit.service.library.access import Access
-from whatsit.service.library.catalog import Catalog, KeptCorrection, KeptExample, KeptObject, Taught, frames_field, now
-from whatsit.service.library.catalogs import Catalogs, Change, Once, Stale, attempts, read_frames
+from whatsit.service.library.catalog import (
+    Catalog,
+    KeptCorrection,
+    KeptExample,
+    KeptItem,
+    KeptObject,
+    frames_field,
+    now,
+)
+from whatsit.service.library.catalog_store import CatalogStore, Change, Once, Stale, attempts, read_frames
 from whatsit.service.library.features import Features
-from whatsit.service.library.minds import Minds
 from whatsit.service.library.names import clean_name
 from whatsit.service.library.quotas import check_quotas
+from whatsit.service.library.user_loader import UserLoader
 from whatsit.service.threads import KeyedLocks
 
 FILES_AT_ONCE = 2
@@ -36,11 +44,11 @@ class Upload:
 
 class Teaching:
     def __init__(
-        self, catalogs: Catalogs, features: Features, minds: Minds, decoders: Decoders, decoding: Executor
+        self, catalogs: CatalogStore, features: Features, loader: UserLoader, decoders: Decoders, decoding: Executor
     ) -> None:
         self._catalogs = catalogs
         self._features = features
-        self._minds = minds
+        self._loader = loader
         self._decoders = decoders
         self._relearning = KeyedLocks()
         self._decoding = decoding
@@ -135,7 +143,7 @@ class Teaching:
                 before.object(wrong)
             (example,), frames = self._decode([upload])
             box = upload.box or self._features.place(
-                self._minds.get(access).memory, frames[example.id], object_id, wrong
+                self._loader.get(access).memory, frames[example.id], object_id, wrong
             )
             kept = foreseen.but(example=example.but(box=box))
             entry = self._features.encode(kept, frames.__getitem__)
@@ -188,7 +196,7 @@ class Teaching:
             raise Invalid("box_needs_photo", message, file=upload.name)
         return recording
 
-    def _adding(self, catalog: Catalog, item: Taught, entry: bytes, frames: dict[str, Recording]) -> Change:
+    def _adding(self, catalog: Catalog, item: KeptItem, entry: bytes, frames: dict[str, Recording]) -> Change:
         put = [(frames_field(id_), recording.to_bytes()) for id_, recording in frames.items()]
         put.append((self._features.field(item), entry))
         return Change(catalog.with_fingerprint(self._features.fingerprint), put, (item.id,))

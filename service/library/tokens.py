@@ -8,13 +8,13 @@ from datetime import timedelta
 from whatsit.service.errors import Forbidden, NotFound, Unauthorized
 from whatsit.service.library.access import Access, bad_secret, digest
 from whatsit.service.library.catalog import Catalog, KeptToken, now
-from whatsit.service.library.catalogs import Catalogs, Change, Once
+from whatsit.service.library.catalog_store import CatalogStore, Change, Once
 
 PREFIX = "wt_"
 
 
 class Tokens:
-    def __init__(self, catalogs: Catalogs, operator_key: str) -> None:
+    def __init__(self, catalogs: CatalogStore, operator_key: str) -> None:
         self._catalogs = catalogs
         self._operator = digest(operator_key)
 

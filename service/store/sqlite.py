@@ -123,7 +123,7 @@ class SqliteStore:
         return str(chore)
 
     def finish(self, chore: str, due: float) -> None:
-        with self._transaction(frees=True) as db:
+        with self._transaction(frees=True, scrub=True) as db:
             if _due(db, chore) == due:
                 _drop(db, CHORES, [_owner(chore).hex()])
 

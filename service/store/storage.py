@@ -9,6 +9,7 @@ import logging
 import math
 import time
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from whatsit.service.errors import Unavailable
@@ -73,19 +74,25 @@ class Storage:
         if frees:
             self.plan_scrub()
         if not self.store.commit(user, expected, last, () if later else drop, frees=frees):
+            if lease.written:
+                self._plan_sweep(user)
             return False
         self._drop_or_leave(user, later)
         return True
 
     def erase(self, user: str) -> None:
-        self._plan_sweep(user)
+        """The sweep's name holds their id, so it is called off unless it may have something left to do."""
+        needed = self.store.due(SWEEP + user) is not None
+        due = self._plan_sweep(user)
         self.plan_scrub()
         try:
             doomed = self.bulk(user)
         except Unavailable:
-            doomed = set()  # The sweep will find them.
+            doomed, needed = set(), True
         self.store.erase(user)
-        self._drop_or_leave(user, doomed)
+        if self._drop_or_leave(user, doomed) and not needed:
+            with suppress(Unavailable):
+                self.store.finish(SWEEP + user, due)
 
     def bulk(self, user: str) -> set[str]:
         """The names of all of a user's frames and features, whether or not their catalog has them."""
@@ -148,15 +155,18 @@ class Storage:
             self._plan_sweep(user)
             lease.renewed = now
 
-    def _plan_sweep(self, user: str) -> None:
-        self.store.plan(SWEEP + user, time.time() + self.sweep_seconds)
+    def _plan_sweep(self, user: str) -> float:
+        self.store.plan(SWEEP + user, due := time.time() + self.sweep_seconds)
+        return due
 
-    def _drop_or_leave(self, user: str, fields: Collection[str]) -> None:
-        """The change is committed, so it must not fail now."""
+    def _drop_or_leave(self, user: str, fields: Collection[str]) -> bool:
+        """Says whether they are gone. The change is committed, so it must not fail now."""
         try:
             self.drop(user, fields)
         except (Unavailable, OSError) as error:
             log.warning("deleted frames are left for the sweep", extra={"cause": type(error).__name__})
+            return False
+        return True
 
     def _key(self, user: str, name: str) -> str:
         return f"{self.folder}/{hashlib.sha256(user.encode()).hexdigest()}/{name.removeprefix(FRAMES)}"

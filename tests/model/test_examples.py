@@ -11,7 +11,7 @@ from whatsit.model.inspection import Inspection, Kinship, choose
 from whatsit.model.media.reading import read_frames, read_recording
 from whatsit.model.media.recording import Recording
 from whatsit.model.picture import resize
-from whatsit.model.shot import Shot
+from whatsit.model.query_image import QueryImage
 
 
 def codes(part):
@@ -65,7 +65,7 @@ def test_known_examples_give_the_same_object_and_few_of_them_are_read(default, e
         for notes, one in zip(whole.notes, own, strict=True)
     ]
     assert default.learn(known) == whole
-    assert len(read) == default.pooling.tuning.teaching.studied_examples < len(own)
+    assert len(read) == default.pipeline.tuning.teaching.studied_examples < len(own)
 
 
 @given(
@@ -84,10 +84,10 @@ def test_the_user_has_the_last_word_and_otherwise_one_thing_is_learnt(given):
 def test_a_recording_is_guided_until_enough_sides_are_seen(default, data, later, wall):
     coach, frame = default.coach(), later["box"][0]
     far = np.pad(resize(frame, 104, 78), ((201, 201), (20, 516), (0, 0)), constant_values=170)
-    assert [codes(coach.see(Shot(one))) for one in (wall, frame // 10)] == [["nothing_in_view"], ["too_dark"]]
-    aside = coach.see(Shot(far))
+    assert [codes(coach.see(QueryImage(one))) for one in (wall, frame // 10)] == [["nothing_in_view"], ["too_dark"]]
+    aside = coach.see(QueryImage(far))
     assert (codes(aside), aside.sides) == (["too_far"], 0) and aside.box.centre[0] < 0.3
-    assert [coach.see(Shot(frame)).sides for _ in range(3)] == [1, 1, 1]
+    assert [coach.see(QueryImage(frame)).sides for _ in range(3)] == [1, 1, 1]
     coach.reset()
     turned = list(read_frames(data / "office/teach/striped-mug/0.mp4", 640))[::8]
-    assert [coach.see(Shot(one)).enough for one in turned][:: len(turned) - 1] == [False, True]
+    assert [coach.see(QueryImage(one)).enough for one in turned][:: len(turned) - 1] == [False, True]

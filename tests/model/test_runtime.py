@@ -105,7 +105,7 @@ def test_there_are_no_more_compiled_copies_than_allowed_and_a_failure_loses_none
 
 
 def test_a_compiled_network_stays_right_as_its_input_changes_shape(default, later):
-    modules, networks = build_networks(Checkpoint.load("default")), default.pooling.networks
+    modules, networks = build_networks(Checkpoint.load("default")), default.pipeline.networks
     draw = np.random.default_rng(0)
     with torch.inference_mode():
         for count in [*range(1, 70), *draw.integers(1, 300, 10)]:
@@ -148,7 +148,7 @@ def test_a_warm_start_on_a_cpu_never_imports_torch(default):
 def test_memory_does_not_follow_the_number_of_shapes_that_photos_have(default):
     code = """
 import numpy, psutil, whatsit.model.recognizer as r
-search, resident = r.Recognizer(device="cpu").pooling.networks.search, []
+search, resident = r.Recognizer(device="cpu").pipeline.networks.search, []
 for shapes in ([(15, 20)], [(rows, 200 // rows - less) for rows in range(6, 32) for less in (0, 1, 2)]):
     for rows, columns in shapes:
         search(numpy.zeros((1, 32 * rows, 32 * columns, 3), "uint8"))

@@ -44,7 +44,7 @@ def test_the_outline_moves_from_the_patches_to_the_colours():
 )
 def test_a_thing_that_a_hand_turns_is_learnt_without_the_arm_or_the_room(default, data, video, reach):
     views = [View(0, jpeg.decode(view), None) for view in read_recording(data / f"awkward/{video}.mp4").views]
-    for mask in segment(views, default.pooling.networks, default.pooling.tuning)[0]:
+    for mask in segment(views, default.pipeline.networks, default.pipeline.tuning)[0]:
         on = mask > 127
         assert 0.005 < on.mean() < 0.08
         assert on[reach.slices(on.shape)].sum() > 0.95 * on.sum()

@@ -9,6 +9,7 @@ import pytest
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.example import Example
 from whatsit.model.media.recording import Recording
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import crop, framing, uncrop
 from whatsit.model.regions.prototypes import Views, Whitening
 from whatsit.model.regions.verify.check import check
@@ -16,7 +17,6 @@ from whatsit.model.regions.verify.colour import palette
 from whatsit.model.regions.verify.evidence import COLUMN
 from whatsit.model.regions.verify.keypoints import Keypoints, Print, match
 from whatsit.model.regions.verify.look import look_at
-from whatsit.model.shot import Shot
 from whatsit.model.similarity import unit
 from whatsit.model.tuning import Keypoints as Settings
 from whatsit.service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
@@ -84,7 +84,7 @@ def test_a_check_does_not_take_a_neighbours_print_for_the_things_own(default):
     picture = np.full((480, 800, 3), 90, np.uint8)
     picture[140:340, 400:600] = cv2.resize(card(1), (200, 200), interpolation=cv2.INTER_AREA)
     cv2.circle(picture, (310, 240), 70, (200, 40, 40), -1)
-    given = Shot(picture), memory.prototypes, default.pooling.networks, default.pooling.tuning
+    given = QueryImage(picture), memory.prototypes, default.pipeline.networks, default.pipeline.tuning
     boxes = Box(0.5, 0.29, 0.25, 0.42), Box(0.3, 0.35, 0.175, 0.3)
     looks = [replace(look, box=box) for look, box in zip(look_at([(b, 0) for b in boxes], *given), boxes, strict=True)]
     on_card, beside = (one.evidence[0, COLUMN["print"]] for one in check(looks, *given, 9000))
@@ -92,14 +92,16 @@ def test_a_check_does_not_take_a_neighbours_print_for_the_things_own(default):
 
 
 def test_a_look_mends_a_poor_box_and_a_check_agrees_on_the_name(default):
-    draw, pipeline, features = np.random.default_rng(0), default.pooling, {}
+    draw, pipeline, features = np.random.default_rng(0), default.pipeline, {}
     two = dict(list(BELONGINGS.items())[:2])
     for name, thing in two.items():
         examples = [Example(Recording.from_frames([one])) for one in teaching_pictures(thing, draw)[:2]]
         features[name] = default.learn(examples).features
     memory, (picture, boxes) = default.remember(features), desk(list(two.values()), draw)
     given = memory.prototypes, pipeline.networks, pipeline.tuning
-    looks = look_at([(box.grown(0.3), 0) for box in boxes], Shot(picture), *given)
-    for name, box, look, checked in zip(two, boxes, looks, check(looks, Shot(picture), *given, 9000), strict=True):
+    looks = look_at([(box.grown(0.3), 0) for box in boxes], QueryImage(picture), *given)
+    for name, box, look, checked in zip(
+        two, boxes, looks, check(looks, QueryImage(picture), *given, 9000), strict=True
+    ):
         assert look.box.iou(box) > box.grown(0.3).iou(box)
         assert memory.ids[look.leader] == memory.ids[checked.evidence[:, COLUMN["verifier"]].argmax()] == name

@@ -8,8 +8,8 @@ import pytest
 
 from whatsit.model.cores import cores
 from whatsit.model.picture import shrink
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import pipeline
-from whatsit.model.shot import Shot
 from whatsit.model.similarity import logits
 
 
@@ -50,14 +50,14 @@ def test_a_stream_that_is_reset_leaves_no_checks_in_the_queue(default, features,
         watcher.see(memory, later["cup"][0])
         watcher.reset()
     go_on.set()
-    default.pooling._stream_checks.submit(time.sleep, 0.1).result()
+    default.pipeline._stream_checks.submit(time.sleep, 0.1).result()
     assert 0 < len(begun) <= cores()
 
 
 def test_a_check_reads_the_whole_frame_and_no_other_frame_is_read_whole(default, features, later):
     memory, watcher, read = default.remember(features[default]), default.watch(), []
     for number, frame in enumerate(later["cup"][:14]):
-        answer = watcher.see(memory, Shot(shrink(frame, 320), lambda n=number, f=frame: read.append(n) or f))
+        answer = watcher.see(memory, QueryImage(shrink(frame, 320), lambda n=number, f=frame: read.append(n) or f))
     assert (read, answer.best.id) == ([0], "cup")
 
 
@@ -78,7 +78,7 @@ def test_a_far_thing_leads_closer_and_is_then_confirmed(default, features, later
 def test_frames_that_were_prepared_ahead_give_the_same_answers(recognizer, features, later, first):
     memory, watcher, frames = recognizer.remember(features[recognizer]), recognizer.watch(), later["cup"][:10]
     shots = [watcher.prepare(frame, number) for number, frame in enumerate(frames, first)]
-    assert [watcher.see(memory, shot) for shot in shots] == stream(recognizer, memory, frames)
+    assert [watcher.see(memory, query) for query in shots] == stream(recognizer, memory, frames)
 
 
 def test_a_stream_keeps_the_cells_of_one_frame(default, features, later):
@@ -109,7 +109,7 @@ def test_the_baseline_repeats_the_first_frame_and_encodes_each_once(features, ba
     memory, frames = counted.remember(features[baseline]), [later["box"][0], later["cup"][0], later["cup"][9]]
     answer = stream(counted, memory, frames)[-1]
     assert passes == [("encoder", 1)] * 3
-    first, second, third = map(counted.pooling._encode, frames)
+    first, second, third = map(counted.pipeline._encode, frames)
     scores = np.exp(logits(((6 * first + second + third) / 8)[None], memory.prototypes.adapted, counted.description))[0]
     expected = dict(zip(memory.ids, scores / scores.sum(), strict=True))
     assert {one.id: one.confidence for one in answer.candidates} == pytest.approx(expected, rel=1e-3)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.servers import Server
+from tests.servers import Server, until
 from tests.service.kit import ask, bearer, names
 from whatsit.model.checkpoint import Checkpoint, Description
 from whatsit.service.local import find_server
@@ -136,3 +136,8 @@ def test_another_checkpoint_relearns_from_kept_frames_and_switching_back_costs_n
     first.kill()
     assert ranked(first.start(), "lazy") == before
     assert first.metric("whatsit_reencoded_total") == 0
+
+
+def test_a_server_that_cannot_say_none_says_so(server, default_server):
+    until(lambda: 'can\'t say "none" or "where"' in server.log.read_text())
+    assert "none" not in default_server.log.read_text()

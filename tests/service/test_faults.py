@@ -14,11 +14,6 @@ from tests.service.kit import HeldUpload, ask, close_code, encoded, names, raw_s
 from whatsit.model.media.reading import read_frames
 
 
-@pytest.fixture(scope="module")
-def server(default_server):
-    return default_server
-
-
 @pytest.fixture
 def serve(serve):
     return partial(serve, "default")
@@ -131,7 +126,8 @@ def test_replicas_on_a_cluster_share_a_key_and_outlast_a_node(serve, cluster, ph
         assert one.http.delete(f"/users/{user}").status_code == 204
 
 
-def test_a_decoder_that_dies_costs_no_later_request(server, user, photos):
+def test_a_decoder_that_dies_costs_no_later_request(default_server, user, photos):
+    server = default_server
     for worker in psutil.Process(server.process.pid).children():
         worker.kill()
         until(lambda worker=worker: worker.status() == psutil.STATUS_ZOMBIE)

@@ -147,7 +147,8 @@ def test_listed_origins_are_let_in(small, idle, user):
         pass
 
 
-def test_the_cache_is_bounded_and_what_it_lets_go_is_read_again(small, idle, user, photos):
+def test_the_cache_is_bounded_and_what_it_lets_go_is_read_again(serve, user, photos):
+    small = serve("baseline", cache_mb=1)  # Under `default`, one object would be too large for this cache.
     small.teach(user, "bag", photos["bag"][0])
     for n in range(250):
         small.token(f"{user}-{n}")

@@ -133,7 +133,7 @@ def test_a_stream_leads_to_a_pack_and_names_it_only_once_it_is_read(default, bot
 def test_a_twin_that_takes_its_place_in_a_stream_loses_its_name(default, one):
     watcher, (own, twin) = default.watch(), (photo(face)[0] for face in (ONE, FIVE))
     assert [said(watcher.see(one, own)) for _ in range(20)][-1] == {"one": "present"}
-    bound = 2 * default.pooling.tuning.stream.delay + default.pooling.tuning.tracking.rest
+    bound = 2 * default.pipeline.tuning.stream.delay + default.pipeline.tuning.tracking.rest
     assert [said(watcher.see(one, twin)) for _ in range(bound + 10)][bound:] == [{}] * 10
 
 

@@ -17,10 +17,10 @@ from whatsit.model.recognizer import Recognizer
 from whatsit.training import cli
 from whatsit.training.data.layout import DataSet
 from whatsit.training.data.loading import Frames
+from whatsit.training.evaluation.cnaps import Cnaps
 from whatsit.training.evaluation.runner import Runner
 from whatsit.training.evaluation.subject import Served
 from whatsit.training.evaluation.tasks import Teaching, make_task
-from whatsit.training.evaluation.unserved import Unserved
 from whatsit.training.run import train
 
 B0_MACS = 385e6
@@ -91,8 +91,25 @@ def test_plain_folders_with_odd_names_and_the_cost_of_teaching(evaluate, photos,
         shutil.copytree(photos / source, tmp_path / "plain" / name)
     results, _ = evaluate(tmp_path / "plain", "baseline")
     assert results["frame_accuracy"] > 60
-    assert (results["false_alarms"], results["box_iou50"]) == (None, None)
+    assert (results["false_alarms"], results["box_iou50"]) == (100, None)
     assert results["macs_to_personalise"] == pytest.approx(9 * B0_MACS, rel=0.02)
+
+
+def test_labelled_videos_show_that_the_baseline_names_what_is_not_there(evaluate, data, tmp_path, capsys):
+    root = tmp_path / "set"
+    shutil.copytree(data / "videos/teach", root / "teach")
+    shutil.copytree(data / "videos/later", root / "search")
+    whole = {"x": 0, "y": 0, "width": 1, "height": 1}
+    labels = {name: {frame: {name: whole} for frame in (12, 16)} for name in ("box", "cup")}
+    (root / "labels.json").write_text(json.dumps(labels))
+    results, _ = evaluate(root, "default", "--against", "baseline")
+    assert (results["found"], results["false_alarms"], results["against"]["false_alarms"]) == (100, 0, 100)
+    assert results["against"]["differences"]["false_alarms"] == {"mean": -100, "interval": 0}
+    assert "-100.00" in capsys.readouterr().out
+
+    (root / "labels.json").write_text(json.dumps({"cup": {9000: {"cup": whole}}}))
+    with pytest.raises(SystemExit, match="labels frame 9000"):
+        evaluate(root, "baseline")
 
 
 @pytest.mark.parametrize(("checkpoint", "fixture"), [("baseline", "server"), ("default", "default_server")])
@@ -128,7 +145,7 @@ def test_the_trainers_network_and_the_served_one_agree(orbit, paper, folder, tmp
     things = DataSet(orbit, tmp_path, 64).read("test")[0].things
     objects = [[Example(Recording.from_frames(Frames(video))) for video in thing.clean] for thing in things]
     chances, costs = [], []
-    for subject in (Served(str(paper), "cpu", folder / "cache"), Unserved(Checkpoint.load(paper), "cpu")):
+    for subject in (Served(str(paper), "cpu", folder / "cache"), Cnaps(Checkpoint.load(paper), "cpu")):
         with ThreadPoolExecutor(1) as pool:
             taught = subject.teach(objects, pool)
         answers = [answer for thing in things for answer in taught.stream(Frames(thing.clutter[0]))]

@@ -5,8 +5,8 @@ import pytest
 
 from whatsit.model.answer import Answer, Candidate
 from whatsit.model.box import Box
-from whatsit.training.data.catalogue import Video
-from whatsit.training.evaluation.metrics import estimate, judge, summarise
+from whatsit.training.data.catalogue import Truth, Video
+from whatsit.training.evaluation.metrics import differences, estimate, judge, summarise
 from whatsit.training.evaluation.tasks import Query
 
 TRUTH = (0.2, 0.2, 0.4, 0.4)
@@ -56,3 +56,19 @@ def test_false_alarms_and_boxes_are_scored_where_there_are_labels():
     scores = judge(labelled, answers).scores
     assert [scores[name] for name in ("found", "false_alarms", "box_pointed", "box_iou50")] == [100, 25, 50, 25]
     assert "box_iou50" not in judge(labelled, [answer(1)] * 8).scores
+
+
+def test_a_scene_counts_each_object_in_view_and_nothing_that_is_unjudged():
+    truths = (Truth({"0": None, "1": None}), Truth({}, frozenset("2")), Truth({}), Truth({"1": None}))
+    scene = Query(Video.unlabelled("v", Path("v"), np.arange(4) + 1), None, np.arange(4), False, truths)
+    untaught = [answer(0), answer(0, present=False), answer(0, present=False)]
+    scores = judge(scene, [answer(0), answer(2), answer(2, present=False), answer(2)], untaught).scores
+    assert scores == {"found": pytest.approx(100 / 3), "false_alarms": 25, "frame_accuracy": 50}
+
+
+def test_a_steady_gain_shows_though_the_videos_differ_widely():
+    theirs = [outcome(*[1] * right, *[0] * (10 - right)) for right in (0, 4, 8)]
+    ours = [outcome(*[1] * (right + 1), *[0] * (9 - right)) for right in (0, 4, 8)]
+    gain = differences(ours, theirs)["frame_accuracy"]
+    assert (gain.mean, gain.interval) == pytest.approx((10, 0))
+    assert summarise(ours)["frame_accuracy"].interval > 30

@@ -18,7 +18,7 @@ from whatsit.model.runtime import Network
 
 def remembering(checkpoint: Checkpoint, folder: Path) -> Recognizer:
     recognizer = Recognizer(checkpoint)
-    pipeline, own = recognizer.pooling, networks_folder(checkpoint, folder)
+    pipeline, own = recognizer.pipeline, networks_folder(checkpoint, folder)
     assert isinstance(pipeline, RegionPipeline)
     names = "verifier", "segmenter"  # The backbone is quicker than the disk.
     cached: dict[str, Any] = {name: _cached(getattr(pipeline.networks, name), own / name) for name in names}

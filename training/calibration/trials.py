@@ -10,11 +10,11 @@ from tqdm import tqdm
 
 from whatsit.model.box import Box
 from whatsit.model.media.reading import read_photo
+from whatsit.model.query_image import QueryImage
 from whatsit.model.recognizer import Memory, Recognizer
 from whatsit.model.regions.decide import Claims
 from whatsit.model.regions.pipeline import RegionPipeline, Scene
 from whatsit.model.regions.prototypes import RegionPrototypes
-from whatsit.model.shot import Shot
 from whatsit.training.calibration.labelled import LabelledSet
 from whatsit.training.calibration.sweeps import Sweep, sweeps
 
@@ -53,10 +53,10 @@ def photo_trials(
     memories = [recognizer.remember({name: features[name] for name in taught}) for _, taught, _ in users]
 
     def observe(path: Path) -> list[Case]:
-        shot, cases = Shot(read_photo(path, recognizer.photo_side)), []
+        query, cases = QueryImage(read_photo(path, recognizer.photo_side)), []
         for (kind, _, paths), memory in zip(users, memories, strict=True):
             if path in paths:
-                scene = recognizer.pooling.observe(memory.prototypes, shot, None)
+                scene = recognizer.pipeline.observe(memory.prototypes, query, None)
                 shown = {i: pictures[path][name] for i, name in enumerate(memory.ids) if name in pictures[path]}
                 cases.append(Case(kind, _claims(recognizer, memory, scene), shown))
         return cases
@@ -74,7 +74,7 @@ def sweep_trials(recognizer: Recognizer, labelled: LabelledSet, pool: Executor, 
             memory, scene = recognizer.remember({name: features[name] for name in names}), None
             index = memory.ids.index(sweep.name)
             for number, (frame, box) in enumerate(zip(sweep.frames, sweep.boxes, strict=True)):
-                scene = recognizer.pooling.follow(memory.prototypes, Shot(frame), None, scene)
+                scene = recognizer.pipeline.follow(memory.prototypes, QueryImage(frame), None, scene)
                 unjudged = [] if box or all(sweep.gone[max(number - 7, 0) : number + 1]) else [index]
                 cases.append(Case(kind, _claims(recognizer, memory, scene), {index: box} if box else {}, unjudged))
         return cases
@@ -84,5 +84,5 @@ def sweep_trials(recognizer: Recognizer, labelled: LabelledSet, pool: Executor, 
 
 
 def _claims(recognizer: Recognizer, memory: Memory, scene: Scene) -> Claims:
-    assert isinstance(recognizer.pooling, RegionPipeline)
-    return Claims.of(scene.tracks, len(memory.ids), recognizer.pooling.tuning)
+    assert isinstance(recognizer.pipeline, RegionPipeline)
+    return Claims.of(scene.tracks, len(memory.ids), recognizer.pipeline.tuning)

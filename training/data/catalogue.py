@@ -1,13 +1,14 @@
 """What a data set holds, whatever its layout: users, their objects, and videos as folders of frames."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from whatsit.model.box import Box
 from whatsit.model.picture import Floats
 
 Indices = NDArray[np.int64]
@@ -70,9 +71,29 @@ class Thing:
 
 
 @dataclass(frozen=True)
+class Truth:
+    """What one frame holds."""
+
+    shown: Mapping[str, Box | None]
+    """Each object in view, with its box if that is known."""
+    unjudged: frozenset[str] = frozenset()
+    """Objects that may be in view. Neither naming them nor missing them counts."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A photo or video that belongs to no one object. It is only ever tested on."""
+
+    video: Video
+    truths: Mapping[int, Truth]
+    """By the index of the frame. Other frames are not labelled."""
+
+
+@dataclass(frozen=True)
 class User:
     name: str
     things: tuple[Thing, ...]
+    scenes: tuple[Scene, ...] = ()
 
 
 def all_videos(users: Sequence[User]) -> Iterator[Video]:

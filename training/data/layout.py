@@ -37,8 +37,9 @@ class DataSet:
         folder = self.root / split if self.splits else self.root
         if orbit.is_orbit(folder):
             return orbit.read_split(folder)
-        read = labelled.read_labelled if labelled.is_labelled(folder) else folders.read_things
-        return (User("all", read(folder, self.scratch, self.side)),)
+        if labelled.is_labelled(folder):
+            return (labelled.read_labelled(folder, self.scratch, self.side),)
+        return (User("all", folders.read_things(folder, self.scratch, self.side)),)
 
     def for_training(self) -> tuple[tuple[User, ...], tuple[User, ...]]:
         """The training users and the validation users, who share no object. Under ten objects none is held out."""

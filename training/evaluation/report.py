@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from whatsit.training.evaluation.metrics import METRICS, Outcome, summarise
+from whatsit.training.evaluation.metrics import METRICS, Outcome, differences, summarise
 from whatsit.training.evaluation.runner import TaskResult
 from whatsit.training.evaluation.tasks import ProtocolName
 
@@ -32,13 +32,23 @@ def results_json(results: Sequence[TaskResult], settings: Json) -> Json:
             {
                 "user": result.task.user,
                 "task": result.task.number,
-                "object": result.task.names[outcome.query.label],
+                "object": None if outcome.query.label is None else result.task.names[outcome.query.label],
                 "video": outcome.query.video.name,
                 **outcome.scores,
             }
             for result in results
             for outcome in result.outcomes
         ],
+    }
+
+
+def comparison_json(ours: Sequence[TaskResult], theirs: Sequence[TaskResult], checkpoint: str) -> Json:
+    """The other checkpoint's figures on the same tasks, and by how much ours exceed them."""
+    gains = differences(*([outcome for result in results for outcome in result.outcomes] for results in (ours, theirs)))
+    return {
+        "checkpoint": checkpoint,
+        **_figures(theirs),
+        "differences": {name: {"mean": gain.mean, "interval": gain.interval} for name, gain in gains.items()},
     }
 
 
@@ -86,5 +96,6 @@ def _confusion(results: Sequence[TaskResult]) -> Json:
     for result in results:
         places = np.array([names.index(name) for name in result.task.names])
         for outcome in result.outcomes:
-            frames[places[outcome.query.label]] += np.bincount(places[outcome.predictions], minlength=len(names))
+            if outcome.query.label is not None:
+                frames[places[outcome.query.label]] += np.bincount(places[outcome.predictions], minlength=len(names))
     return {"objects": names, "frames": frames.tolist()}

@@ -17,12 +17,12 @@ from whatsit.training.data.check import check_frames
 from whatsit.training.data.layout import DataSet
 from whatsit.training.data.samplers import ClipSampler, Kind
 from whatsit.training.errors import DataError
+from whatsit.training.evaluation.cnaps import Cnaps
 from whatsit.training.evaluation.plots import save_plots
-from whatsit.training.evaluation.report import Json, predictions_json, results_json
-from whatsit.training.evaluation.runner import Runner
+from whatsit.training.evaluation.report import Json, comparison_json, predictions_json, results_json
+from whatsit.training.evaluation.runner import Runner, TaskResult
 from whatsit.training.evaluation.subject import Served, Subject
 from whatsit.training.evaluation.tasks import TASKS, ProtocolName, Task, Teaching, make_task
-from whatsit.training.evaluation.unserved import Unserved
 from whatsit.training.machine import Device
 
 _UNPACKED_SIDE = 640
@@ -42,10 +42,13 @@ class Options:
     workers: int | None = None
     check: bool = True
     cache_dir: Path | None = None
+    against: str | None = None
+    """A second checkpoint, which gets the same tasks."""
 
 
 def evaluate(data: Path, checkpoint: str, out: Path, options: Options) -> Json:
     loaded = Checkpoint.load(checkpoint)
+    other = options.against and (options.against, Checkpoint.load(options.against))
     record: dict[str, Any] = loaded.description.training
     teaching = _teaching(record, options)
     count = options.tasks or TASKS[options.protocol]
@@ -55,29 +58,38 @@ def evaluate(data: Path, checkpoint: str, out: Path, options: Options) -> Json:
         out.mkdir(parents=True, exist_ok=True)
         if options.check:
             check_frames(users)
-        seen = record.get("data") == fingerprint(users)
-        if seen:
-            print(f"Warning: {checkpoint} was trained on these very objects, which flatters it.", file=sys.stderr)
-        subject: Subject = (
-            Served(checkpoint, options.device, options.cache_dir)
-            if loaded.description.learner == "protonet"
-            else Unserved(loaded, options.device)
-        )
-        runner = Runner(subject, teaching, loaded.description.clip_length, pool)
-        done = [runner.run(task) for task in tqdm(tasks, "Evaluating", unit="task", leave=False, disable=None)]
+        for name, one in [(checkpoint, loaded), *([other] if other else [])]:
+            if _was_trained_on(one, users):
+                print(f"Warning: {name} was trained on these very objects, which flatters it.", file=sys.stderr)
+
+        def run(name: str, one: Checkpoint) -> list[TaskResult]:
+            subject: Subject = (
+                Served(name, options.device, options.cache_dir)
+                if one.description.learner == "protonet"
+                else Cnaps(one, options.device)
+            )
+            runner = Runner(subject, teaching, one.description.clip_length, pool)
+            return [runner.run(task) for task in tqdm(tasks, name, unit="task", leave=False, disable=None)]
+
+        done = run(checkpoint, loaded)
+        compared = {"against": comparison_json(done, run(*other), other[0])} if other else {}
     settings = {
         "checkpoint": checkpoint,
         "data": str(data),
         **{name: getattr(options, name) for name in ("split", "protocol", "seed")},
         "tasks": count,
         **asdict(teaching),
-        "trained_on_this_data": seen,
+        "trained_on_this_data": _was_trained_on(loaded, users),
     }
-    results = results_json(done, settings)
+    results = results_json(done, settings) | compared
     (out / "predictions.json").write_text(json.dumps(predictions_json(done, options.protocol)))
     (out / "results.json").write_text(json.dumps(results, indent=1))
     save_plots(results, out)
     return results
+
+
+def _was_trained_on(checkpoint: Checkpoint, users: tuple[User, ...]) -> bool:
+    return bool(checkpoint.description.training.get("data") == fingerprint(users))
 
 
 def _teaching(record: Json, options: Options) -> Teaching:

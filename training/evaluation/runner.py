@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from whatsit.training.data.loading import Frames
 from whatsit.training.data.samplers import sample_clips
 from whatsit.training.errors import DataError
 from whatsit.training.evaluation.metrics import Outcome, judge
-from whatsit.training.evaluation.subject import Subject, Taught
+from whatsit.training.evaluation.subject import Personalised, Subject
 from whatsit.training.evaluation.tasks import Query, Task, Teaching
 from whatsit.training.seeds import derive
 
@@ -41,10 +42,23 @@ class Runner:
 
     def run(self, task: Task) -> TaskResult:
         taught = self.teach(task)
-        outcomes = self.pool.map(lambda query: judge(query, self.answers(taught, query)), task.queries)
-        return TaskResult(task, tuple(outcomes), taught.macs)
+        # A user's first task also shows each video to someone who has taught the other half of the objects.
+        count = len(task.names) if task.number == 0 and len(task.names) > 1 else 0
+        halves = {labels: taught.only(labels) for start in (0, 1) if (labels := range(start, count, 2))}
 
-    def teach(self, task: Task) -> Taught:
+        def outcome(query: Query) -> Outcome:
+            untaught = [answer for half in halves.items() for answer in self._untaught_answers(query, *half)]
+            return judge(query, self.answers(taught, query), untaught)
+
+        return TaskResult(task, tuple(self.pool.map(outcome, task.queries)), taught.macs)
+
+    def _untaught_answers(self, query: Query, labels: range, half: Personalised) -> list[Answer]:
+        """For the frames that show an object, but none of this half."""
+        ids = set(map(str, labels))
+        counts = [bool(truth.shown) and ids.isdisjoint({*truth.shown, *truth.unjudged}) for truth in query.truths]
+        return list(compress(self.answers(half, query), counts)) if any(counts) else []
+
+    def teach(self, task: Task) -> Personalised:
         example = partial(self._example, seed=task.seed)
         pending = [self.pool.map(example, videos) for videos in task.support]
         return self.subject.teach([list(examples) for examples in pending], self.pool)
@@ -61,11 +75,11 @@ class Runner:
         sampler = partial(sample_clips, teaching.sampler, length=self.clip_length)
         return Example(Recording.from_frames(Frames(video), seed, sampler=sampler))
 
-    def answers(self, taught: Taught, query: Query) -> list[Answer]:
+    def answers(self, taught: Personalised, query: Query) -> list[Answer]:
         source = query.video.source
         if source and not is_video(source):
             return [taught.photo(read_photo(source, self.subject.photo_side))]
-        runs = windows(query.scored, self.clip_length)
+        runs = [np.arange(query.scored[-1] + 1)] if query.scene else windows(query.scored, self.clip_length)
         frames = self._frames(query.video, np.concatenate(runs))
         scored = set(query.scored)
         return [

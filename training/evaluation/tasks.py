@@ -1,11 +1,13 @@
 """ORBIT's two protocols: for each task, which videos teach, and which frames are scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from whatsit.training.data.catalogue import Indices, User, Video
+from whatsit.model.box import Box
+from whatsit.training.data.catalogue import Indices, Scene, Truth, User, Video
 from whatsit.training.data.samplers import ClipSampler, Kind, divide_videos, falls_back
 from whatsit.training.seeds import Random, derive, random
 
@@ -28,11 +30,22 @@ class Teaching:
 @dataclass(frozen=True)
 class Query:
     video: Video
-    label: int
+    label: int | None
+    """The object whose video it is. A scene has none."""
     scored: Indices
     """The frames that count, ascending."""
     whole: bool = True
     """False where they were drawn at random, so that the time to the first right one means nothing."""
+    scene: tuple[Truth, ...] = ()
+
+    @property
+    def truths(self) -> Sequence[Truth]:
+        """One for each scored frame. An object goes by its label in decimal, as in an answer."""
+        if self.label is None:
+            return self.scene
+        boxes = [None if np.isnan(box).any() else Box(*map(float, box)) for box in self.video.boxes[self.scored]]
+        present = self.video.present[self.scored]
+        return [Truth({str(self.label): box} if shown else {}) for box, shown in zip(boxes, present, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,8 @@ def make_task(user: User, number: int, protocol: ProtocolName, teaching: Teachin
     queries: list[Query] = []
     for thing in user.things:
         teachers, testers = divide_videos(thing, teaching.support, rng)
+        if user.scenes and not thing.clutter:
+            teachers, testers = thing.clean, ()
         asked = [query for video in testers if (query := _query(video, len(names), protocol, teaching, rng))]
         if testers and not asked:  # The benchmark leaves out an object whose every video is skipped.
             continue
@@ -64,7 +79,18 @@ def make_task(user: User, number: int, protocol: ProtocolName, teaching: Teachin
         queries += asked
         if falls_back(thing, teaching.support):
             from_clean.append(thing.name)
+    if protocol == "2022":
+        queries += [_scene_query(scene, names) for scene in user.scenes]
     return Task(user.name, number, seed, tuple(names), tuple(support), tuple(queries), tuple(from_clean))
+
+
+def _scene_query(scene: Scene, names: Sequence[str]) -> Query:
+    ids = {name: str(label) for label, name in enumerate(names)}
+    truths = tuple(
+        Truth({ids[name]: box for name, box in truth.shown.items()}, frozenset(ids[name] for name in truth.unjudged))
+        for truth in scene.truths.values()
+    )
+    return Query(scene.video, None, np.array(list(scene.truths)), whole=False, scene=truths)
 
 
 def _query(video: Video, label: int, protocol: ProtocolName, teaching: Teaching, rng: Random) -> Query | None:

@@ -10,7 +10,7 @@ from whatsit.model.cores import Spread
 from whatsit.model.example import Example
 from whatsit.model.inspection import Inspection
 from whatsit.model.media import jpeg
-from whatsit.model.pooling import Taught
+from whatsit.model.pipeline import ObjectFeatures
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.inspect import likeness
 from whatsit.model.regions.teach.label import read_label
@@ -30,7 +30,7 @@ def teach(
     tuning: Regions,
     edge_filter: bool,
     spread: Spread,
-) -> Taught:
+) -> ObjectFeatures:
     """A few examples are studied together, so the work is bounded. The rest add the features of their inspections."""
     settings = tuning.teaching
     studied = _most_varied(inspections, settings.studied_examples)
@@ -53,9 +53,9 @@ def teach(
     variety = 1 - float((tensors["look_views"] @ tensors["look_views"].T).min())
     label = read_label(pictures, masks, lambda n: jpeg.decode(views[kept[n]].kept), nets.ocr, tuning.reading, spread)
     if label is None:
-        return Taught(tensors, variety, boxes, advice=faults)
+        return ObjectFeatures(tensors, variety, boxes, advice=faults)
     faults += (advice.UNREADABLE,) if label.plain and not label.legible else ()
-    return Taught(tensors | {"label": label.to_array()}, variety, boxes, label.text, faults)
+    return ObjectFeatures(tensors | {"label": label.to_array()}, variety, boxes, label.text, faults)
 
 
 def _most_varied(inspections: Sequence[Inspection], count: int) -> list[int]:

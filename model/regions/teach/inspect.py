@@ -13,13 +13,13 @@ from whatsit.model.cores import Spread
 from whatsit.model.example import Example, Lesson
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.query_image import recording_advice
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.regions.teach.saliency import View
 from whatsit.model.regions.teach.segment import segment
 from whatsit.model.regions.teach.study import glance
 from whatsit.model.regions.teach.views import FILMED_SIDE, views_of
-from whatsit.model.shot import recording_advice
 from whatsit.model.tuning import Teaching
 
 

@@ -8,6 +8,7 @@ from whatsit.model import advice
 from whatsit.model.advice import Advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.picture import Floats, Picture
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import GREY, fit
 from whatsit.model.regions.decide import Calibrator
 from whatsit.model.regions.networks import Networks
@@ -17,7 +18,6 @@ from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.regions.verify.check import check
 from whatsit.model.regions.verify.evidence import evidence_of
 from whatsit.model.regions.verify.look import look_at
-from whatsit.model.shot import Shot
 from whatsit.model.similarity import unit
 from whatsit.model.tensors import Tensors
 
@@ -34,15 +34,15 @@ def rehearse(
         left_out = odds(np.concatenate([_left_out(tensors, number, tuning) for number in range(count)]))
         if np.median(left_out / (1 + left_out)) < tuning.teaching.found_again:
             return (advice.HARD_TO_FIND,)
-    prototypes, shot = RegionPrototypes.of([tensors], nets, tuning), Shot(_without(pictures[0], masks[0]))
-    heat = Heat.of(nets.search(fit(shot.picture, SEARCHED_AREA)[None])[0], prototypes.search, tuning.search)
+    prototypes, query = RegionPrototypes.of([tensors], nets, tuning), QueryImage(_without(pictures[0], masks[0]))
+    heat = Heat.of(nets.search(fit(query.picture, SEARCHED_AREA)[None])[0], prototypes.search, tuning.search)
     boxes = [one.box for one in propose([heat], tuning.stream.scales, PLACES, tuning.search, None)]
     around = [(box, 0) for box in boxes if not box_of(masks[0]).holds_centre_of(box)]
-    looks = look_at(around, shot, prototypes, nets, tuning) if around else []
+    looks = look_at(around, query, prototypes, nets, tuning) if around else []
     likeliest = max(looks, key=lambda look: look.cosine, default=None)
     if likeliest is None or likeliest.cosine < tuning.verification.worth_a_check:
         return ()
-    (checked,) = check([likeliest], shot, prototypes, nets, tuning, 0)
+    (checked,) = check([likeliest], query, prototypes, nets, tuning, 0)
     return (advice.LIKE_SURROUNDINGS,) if odds(checked.evidence)[0] > 1 else ()
 
 

@@ -8,13 +8,13 @@ import numpy as np
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import Regions
 from whatsit.model.picture import Floats
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import CENTRED, CROP_CELLS, MARGIN, crop, framing, pooling, uncrop
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
 from whatsit.model.regions.search import Heat
 from whatsit.model.regions.verify.colour import palette
 from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
-from whatsit.model.shot import Shot
 from whatsit.model.similarity import unit
 
 
@@ -45,25 +45,25 @@ class Look:
 
 
 def look_at(
-    regions: Sequence[tuple[Box, int]], shot: Shot, prototypes: RegionPrototypes, nets: Networks, tuning: Regions
+    regions: Sequence[tuple[Box, int]], query: QueryImage, prototypes: RegionPrototypes, nets: Networks, tuning: Regions
 ) -> list[Look]:
     """A region is a box and the object that is expected there."""
-    least, size = tuning.verification.least_side, shot.picture.shape[1::-1]
+    least, size = tuning.verification.least_side, query.picture.shape[1::-1]
     boxes = [box.at_least(least / size[0], least / size[1]) for box, _ in regions]
-    frames = [(framing(box, shot.picture), expected) for box, (_, expected) in zip(boxes, regions, strict=True)]
-    return look_through(frames, shot, prototypes, nets, tuning)
+    frames = [(framing(box, query.picture), expected) for box, (_, expected) in zip(boxes, regions, strict=True)]
+    return look_through(frames, query, prototypes, nets, tuning)
 
 
 def look_through(
     frames: Sequence[tuple[Floats, int]],
-    shot: Shot,
+    query: QueryImage,
     prototypes: RegionPrototypes,
     nets: Networks,
     tuning: Regions,
 ) -> list[Look]:
     """As `look_at`, for crops that may be turned or slanted."""
-    settings, looks, size = tuning.verification, [], shot.picture.shape[1::-1]
-    crops = [crop(shot.picture, frame) for frame, _ in frames]
+    settings, looks, size = tuning.verification, [], query.picture.shape[1::-1]
+    crops = [crop(query.picture, frame) for frame, _ in frames]
     coarse, sharp = settings.detail
     penalty = np.array([0, *[settings.turn_penalty] * 3], np.float32)
     for (frame, expected), pixels, searched, cells in zip(frames, crops, *nets.look(crops), strict=True):
@@ -88,7 +88,7 @@ def look_through(
             nearest=np.maximum(prototypes.look_views.nearest(feature), cosines.max(1)),
             colour=prototypes.palettes.nearest(palette(pixels, insides[rank])),
             size=np.clip(np.log(side / sharp), np.log(coarse / sharp), 0),
-            blur=np.interp(shot.focus, settings.focus, (1, 0)),
+            blur=np.interp(query.focus, settings.focus, (1, 0)),
             pack=prototypes.labels.packs,
             kin=prototypes.labels.kin,
             must_read=prototypes.labels.must_read,

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from whatsit.model.box import WHOLE, Box
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import MARGIN, uncrop
 from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
 from whatsit.model.regions.verify.keypoints import Match
 from whatsit.model.regions.verify.look import Look
-from whatsit.model.shot import Shot
 from whatsit.model.text.barcodes import read_codes
 from whatsit.model.text.compare import Agreement, compare
 from whatsit.model.text.label import spoken
@@ -21,7 +21,7 @@ from whatsit.model.tuning import Reading
 
 
 def read(
-    look: Look, matches: Mapping[int, Match], shot: Shot, labels: Labels, ocr: Ocr, tuning: Reading
+    look: Look, matches: Mapping[int, Match], query: QueryImage, labels: Labels, ocr: Ocr, tuning: Reading
 ) -> tuple[Evidence, tuple[str, ...]]:
     """It costs nothing unless the thing is like an object that has a label."""
     cosines, evidence = look.evidence[:, COLUMN["cosine"]], evidence_of(len(look.evidence))
@@ -31,7 +31,7 @@ def read(
     }
     if not chosen:
         return evidence, ()
-    picture, (height, width) = shot.picture, shot.picture.shape[:2]
+    picture, (height, width) = query.picture, query.picture.shape[:2]
     box = _whole_thing(look.box, [matches[index] for index in chosen if index in matches], (width, height))
 
     def holds(box: Box, place: complex) -> bool:

@@ -8,32 +8,32 @@ from whatsit.model.media.workers import Decoders
 from whatsit.model.recognizer import Recognizer
 from whatsit.model.scheduler import Scheduler
 from whatsit.service import metrics
-from whatsit.service.library.catalogs import Catalogs
+from whatsit.service.library.catalog_store import CatalogStore
 from whatsit.service.library.features import Features
 from whatsit.service.library.last_seen import LastSeen
-from whatsit.service.library.looking import Looking
-from whatsit.service.library.minds import Minds
 from whatsit.service.library.pairing import Pairing
+from whatsit.service.library.recognition import RecognitionService
 from whatsit.service.library.sweeper import Sweeper
 from whatsit.service.library.teaching import Teaching
 from whatsit.service.library.tokens import Tokens
+from whatsit.service.library.user_loader import UserLoader
 from whatsit.service.settings import Settings
 from whatsit.service.slots import AnonymousSockets, Slots
 from whatsit.service.store.storage import Storage
 
 
 @dataclass(frozen=True)
-class Parts:
+class Components:
     settings: Settings
     recognizer: Recognizer
-    catalogs: Catalogs
+    catalogs: CatalogStore
     tokens: Tokens
     pairing: Pairing
     features: Features
-    minds: Minds
+    loader: UserLoader
     last_seen: LastSeen
     teaching: Teaching
-    looking: Looking
+    recognition: RecognitionService
     requests: Slots
     uploads: Slots
     videos: Slots
@@ -42,7 +42,7 @@ class Parts:
 
 
 @contextmanager
-def assembled(settings: Settings, storage: Storage, operator_key: str) -> Iterator[Parts]:
+def assembled(settings: Settings, storage: Storage, operator_key: str) -> Iterator[Components]:
     with ExitStack() as stack:
         # The decoding processes start first, and warm up while the model loads.
         scheduler = stack.enter_context(closing(Scheduler(settings.frame_threads, settings.decoders)))
@@ -51,23 +51,23 @@ def assembled(settings: Settings, storage: Storage, operator_key: str) -> Iterat
             settings.checkpoint, cache_dir=settings.cache_dir, device=settings.device, scheduler=scheduler
         )
         scheduler.warm(recognizer.warm)
-        catalogs = Catalogs(storage, settings)
+        catalogs = CatalogStore(storage, settings)
         tokens = Tokens(catalogs, operator_key)
         features = Features(catalogs, recognizer)
-        minds = Minds(catalogs, features, recognizer)
-        metrics.CACHE_BYTES.set_function(lambda: minds.size() + catalogs.cache.size)
+        loader = UserLoader(catalogs, features, recognizer)
+        metrics.CACHE_BYTES.set_function(lambda: loader.size() + catalogs.cache.size)
         stack.enter_context(closing(Sweeper(catalogs, recognizer.fingerprint, scheduler.chores, scheduler.chores.size)))
-        yield Parts(
+        yield Components(
             settings,
             recognizer,
             catalogs,
             tokens,
             Pairing(catalogs, tokens),
             features,
-            minds,
+            loader,
             LastSeen(catalogs),
-            Teaching(catalogs, features, minds, decoders, scheduler.decoding),
-            Looking(recognizer, decoders, minds),
+            Teaching(catalogs, features, loader, decoders, scheduler.decoding),
+            RecognitionService(recognizer, decoders, loader),
             requests=Slots("requests", settings.max_requests, settings.max_user_requests),
             uploads=Slots("uploads", settings.max_uploads, settings.max_user_uploads),
             videos=Slots("videos", settings.max_videos, settings.max_user_videos),

@@ -21,20 +21,20 @@ from whatsit.training.clips.film import Weights
 from whatsit.training.clips.network import Network, View
 from whatsit.training.data.loading import Clips
 from whatsit.training.evaluation.macs import count_macs
-from whatsit.training.evaluation.subject import Taught
+from whatsit.training.evaluation.subject import Personalised
 from whatsit.training.machine import Device, Machine, choose_device
 
 _FRAMES_AT_ONCE = 32
 
 
-class Unserved:
+class Cnaps:
     def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
         self._description = checkpoint.description
         self._network = Network.restored(checkpoint, Machine(choose_device(device)))
         self._lock = threading.Lock()  # A pass puts the task's weights into the backbone while it lasts.
         self.frame_side = self.photo_side = 2 * self._description.input_size
 
-    def teach(self, objects: Sequence[Sequence[Example]], pool: Executor) -> Taught:
+    def teach(self, objects: Sequence[Sequence[Example]], pool: Executor) -> Personalised:
         clips = [
             (clip, label)
             for label, examples in enumerate(objects)
@@ -53,7 +53,10 @@ class Unserved:
         def stream(frames: Iterable[Picture]) -> Iterator[Answer]:
             return self._stream(iter(frames), *made[0])
 
-        return Taught(lambda picture: next(stream([picture])), stream, macs)
+        def only(labels: Sequence[int]) -> Personalised:
+            return self.teach([objects[label] for label in labels], pool)
+
+        return Personalised(lambda picture: next(stream([picture])), stream, macs, only)
 
     def _kept_clips(self, example: Example) -> list[list[Picture]]:
         description = self._description

@@ -1,4 +1,4 @@
-"""The step in which checkpoints differ: how a picture's features are pooled into scores."""
+"""What every recognition pipeline offers. Checkpoints differ in how they turn a picture into scores."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,12 +14,12 @@ from whatsit.model.coach import Aim
 from whatsit.model.example import Example
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture
-from whatsit.model.shot import Shot
+from whatsit.model.query_image import QueryImage
 from whatsit.model.tensors import Tensors
 
 
 @dataclass(frozen=True)
-class Taught:
+class ObjectFeatures:
     tensors: Tensors
     variety: float
     """1 minus the cosine between the two views that differ most."""
@@ -60,7 +60,7 @@ P = TypeVar("P", bound=Prototypes)
 Seen = TypeVar("Seen")
 
 
-class Pooling(Protocol[P, Seen]):
+class Pipeline(Protocol[P, Seen]):
     frame_side: int
     preview_side: int
     """All but a few of a stream's frames are used at only this size."""
@@ -73,22 +73,22 @@ class Pooling(Protocol[P, Seen]):
 
     def kinship(self, inspections: Sequence[Inspection]) -> Kinship: ...
 
-    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> Taught:
+    def learn(self, inspections: Sequence[Inspection], read: Callable[[int], Example]) -> ObjectFeatures:
         """From the examples that are used. `read` gives one of them, by its place."""
 
-    def aim(self, shot: Shot) -> Aim:
+    def aim(self, query: QueryImage) -> Aim:
         """A frame of a recording that is under way."""
 
     def adapt(self, objects: Sequence[Tensors]) -> P:
         """All that looks across objects."""
 
-    def observe(self, prototypes: P, shot: Shot, find: int | None) -> Seen:
+    def observe(self, prototypes: P, query: QueryImage, find: int | None) -> Seen:
         """A photo. `find` is the object being sought."""
 
-    def prepare(self, shot: Shot, number: int) -> None:
+    def prepare(self, query: QueryImage, number: int) -> None:
         """Do ahead what `follow` would do for any user, if this is frame `number` of its stream."""
 
-    def follow(self, prototypes: P, shot: Shot, find: int | None, before: Seen | None) -> Seen:
+    def follow(self, prototypes: P, query: QueryImage, find: int | None, before: Seen | None) -> Seen:
         """A stream's frame, with what is kept of the earlier ones in its causal window."""
 
     def decide(self, prototypes: P, seen: Seen) -> Findings: ...

@@ -17,7 +17,7 @@ BLURRED = 0.2
 """Of `focus`. The labelled sets' photos have 0.32 or more, and about 0.14 once smeared by a 25th of their width."""
 
 
-class Shot:
+class QueryImage:
     def __init__(self, picture: Picture, read_whole: Callable[[], Picture] | None = None) -> None:
         """If `picture` was decoded at a reduced size, `read_whole` decodes it in full. Few frames need that."""
         self.picture = picture
@@ -26,8 +26,8 @@ class Shot:
         self.features: Sequence[Floats] | None = None
         """The part of its work that is the same for every user, once that is done."""
 
-    def whole(self) -> "Shot":
-        return Shot(self._read_whole()) if self._read_whole else self
+    def whole(self) -> "QueryImage":
+        return QueryImage(self._read_whole()) if self._read_whole else self
 
     @cached_property
     def focus(self) -> float:
@@ -56,5 +56,5 @@ class Shot:
 
 def recording_advice(views: Sequence[Picture]) -> tuple[Advice, ...]:
     """A fault counts when most views have it."""
-    faults = [fault.code for view in views for fault in Shot(view).advice]
+    faults = [fault.code for view in views for fault in QueryImage(view).advice]
     return tuple(fault for fault in (advice.DARK, advice.BLURRED) if 2 * faults.count(fault.code) > len(views))

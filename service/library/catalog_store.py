@@ -91,7 +91,7 @@ def write_catalog(
     return (after, len(text)) if storage.commit(user, expected, put, drop, frees=change.frees, lease=lease) else None
 
 
-class Catalogs:
+class CatalogStore:
     def __init__(self, storage: Storage, settings: Settings) -> None:
         self.storage = storage
         self.store = storage.store

@@ -16,7 +16,7 @@ from whatsit.service.errors import Unavailable
 from whatsit.service.library.access import Access
 from whatsit.service.library.cache import UserCache
 from whatsit.service.library.catalog import Catalog
-from whatsit.service.library.catalogs import NOBODY, Catalogs, Stale
+from whatsit.service.library.catalog_store import NOBODY, CatalogStore, Stale
 from whatsit.service.library.features import Features
 from whatsit.service.settings import MB
 
@@ -29,7 +29,7 @@ LARGE_USERS, LARGE_SECONDS = 2, 60
 
 
 @dataclass(frozen=True, eq=False)
-class Mind:
+class LoadedUser:
     catalog: Catalog
     learnt: Mapping[str, Learnt]
     """By revision."""
@@ -45,51 +45,51 @@ class Mind:
 class _Build:
     started: float = field(default_factory=time.monotonic)
     wanted: float = field(default_factory=time.monotonic)
-    result: Future[Mind | None] = field(default_factory=Future)
+    result: Future[LoadedUser | None] = field(default_factory=Future)
 
 
-class Minds:
-    def __init__(self, catalogs: Catalogs, features: Features, recognizer: Recognizer) -> None:
+class UserLoader:
+    def __init__(self, catalogs: CatalogStore, features: Features, recognizer: Recognizer) -> None:
         self._catalogs = catalogs
         self._features = features
         self._recognizer = recognizer
-        self.blank = Mind(NOBODY, {}, recognizer.remember({}))
+        self.blank = LoadedUser(NOBODY, {}, recognizer.remember({}))
         self._room = catalogs.settings.cache_mb * MB * 7 // 8
-        self._cache: UserCache[Mind] = UserCache(self._room)
-        self._large: TTLCache[str, Mind] = TTLCache(LARGE_USERS, LARGE_SECONDS)
-        self._newest: WeakValueDictionary[str, Mind] = WeakValueDictionary()
-        self._alive: WeakSet[Mind] = WeakSet()
+        self._cache: UserCache[LoadedUser] = UserCache(self._room)
+        self._large: TTLCache[str, LoadedUser] = TTLCache(LARGE_USERS, LARGE_SECONDS)
+        self._newest: WeakValueDictionary[str, LoadedUser] = WeakValueDictionary()
+        self._alive: WeakSet[LoadedUser] = WeakSet()
         self._builds: dict[str, _Build] = {}
         self._lock = threading.Lock()
 
-    def get(self, access: Access) -> Mind:
+    def get(self, access: Access) -> LoadedUser:
         """As the store had them at some moment since this call. Access is checked all the while that it waits."""
         asked = time.monotonic()
         while True:
-            _, mind = self.poll(access, None, asked)
-            if mind:
-                return mind
+            _, loaded = self.poll(access, None, asked)
+            if loaded:
+                return loaded
 
-    def poll(self, access: Access, known: Catalog | None, since: float) -> tuple[Catalog, Mind | None]:
-        """Their catalog as it is now and, unless that takes over `REFRESH_SECONDS`, their mind as of `since`."""
+    def poll(self, access: Access, known: Catalog | None, since: float) -> tuple[Catalog, LoadedUser | None]:
+        """Their catalog as it is now and, unless that takes over `REFRESH_SECONDS`, their memory as of `since`."""
         catalog, user = self._catalogs.open(access, known), access.user
         if not catalog.version:
             self.forget(user)
             return catalog, self.blank
         with self._lock:
             self._large.expire()
-            mind = self._newest.get(user)
-            if mind and (mind.catalog.version == catalog.version or _teaches_the_same(mind, catalog)):
-                current = mind if mind.catalog.version == catalog.version else replace(mind, catalog=catalog)
+            loaded = self._newest.get(user)
+            if loaded and (loaded.catalog.version == catalog.version or _teaches_the_same(loaded, catalog)):
+                current = loaded if loaded.catalog.version == catalog.version else replace(loaded, catalog=catalog)
                 return catalog, self._keep(user, current)
             if not (build := self._builds.get(user)):
                 build = _Build()
                 build.result = self._recognizer.scheduler.builds.submit(self._build, user, build)
                 self._builds[user] = build
             build.wanted = time.monotonic()
-        if wait([build.result], REFRESH_SECONDS).done and (mind := build.result.result()) and build.started >= since:
-            access.check(mind.catalog)
-            return mind.catalog, mind
+        if wait([build.result], REFRESH_SECONDS).done and (loaded := build.result.result()) and build.started >= since:
+            access.check(loaded.catalog)
+            return loaded.catalog, loaded
         return catalog, None
 
     def forget(self, user: str) -> None:
@@ -102,20 +102,20 @@ class Minds:
         """Of all that are in memory, whether a cache or a stream holds them."""
         with self._lock:
             self._large.expire()
-            return sum({id(mind.memory): mind.size for mind in self._alive}.values())
+            return sum({id(loaded.memory): loaded.size for loaded in self._alive}.values())
 
-    def _keep(self, user: str, mind: Mind) -> Mind:
-        self._newest[user] = mind
-        self._alive.add(mind)
-        if 2 * mind.size > self._room:
+    def _keep(self, user: str, loaded: LoadedUser) -> LoadedUser:
+        self._newest[user] = loaded
+        self._alive.add(loaded)
+        if 2 * loaded.size > self._room:
             self._cache.forget(user)
-            self._large[user] = mind
+            self._large[user] = loaded
         else:
             self._large.pop(user, None)
-            self._cache.put(user, mind, mind.size)
-        return mind
+            self._cache.put(user, loaded, loaded.size)
+        return loaded
 
-    def _build(self, user: str, build: _Build) -> Mind | None:
+    def _build(self, user: str, build: _Build) -> LoadedUser | None:
         """None if the user has changed in a way that calls for another build."""
 
         def go_on() -> None:
@@ -124,7 +124,7 @@ class Minds:
             if self._features.stop_by:
                 raise Unavailable("stopping", "This replica is stopping. Try again.")
 
-        mind = None
+        loaded = None
         try:
             catalog, old = self._catalogs.get(user), self._newest.get(user, self.blank)
             items = list(catalog.taught())
@@ -134,17 +134,17 @@ class Minds:
             given = [Correction(one.object_id, learnt[one.revision].features) for one in catalog.corrections.values()]
             usable = [one for one in given if one.features]
             memory = self._recognizer.scheduler.memories.submit(self._recognizer.remember, objects, usable).result()
-            mind = Mind(catalog, learnt, memory)
+            loaded = LoadedUser(catalog, learnt, memory)
         except Stale:
             pass
         finally:
             with self._lock:
                 del self._builds[user]
-                if mind:
-                    self._keep(user, mind)
-        return mind
+                if loaded:
+                    self._keep(user, loaded)
+        return loaded
 
 
-def _teaches_the_same(mind: Mind, catalog: Catalog) -> bool:
+def _teaches_the_same(loaded: LoadedUser, catalog: Catalog) -> bool:
     """As after a new name or token."""
-    return mind.catalog.life == catalog.life and mind.learnt.keys() == {item.revision for item in catalog.taught()}
+    return loaded.catalog.life == catalog.life and loaded.learnt.keys() == {item.revision for item in catalog.taught()}

@@ -17,10 +17,10 @@ from whatsit.model.media.reading import read_picture
 from whatsit.model.media.workers import Decoders
 from whatsit.model.picture import Picture, shrink
 from whatsit.model.prefetch import prefetch
+from whatsit.model.query_image import QueryImage
 from whatsit.model.recognizer import Recognizer, Watcher
-from whatsit.model.shot import Shot
 from whatsit.service.library.access import Access
-from whatsit.service.library.minds import REFRESH_SECONDS, Mind, Minds
+from whatsit.service.library.user_loader import REFRESH_SECONDS, LoadedUser, UserLoader
 from whatsit.service.settings import MB
 
 FRAME_BYTES, FRAME_PIXELS = 1 * MB, 4096 * 2304
@@ -32,11 +32,11 @@ AHEAD = 4
 Reply = dict[str, Any]
 
 
-class Looking:
-    def __init__(self, recognizer: Recognizer, decoders: Decoders, minds: Minds) -> None:
+class RecognitionService:
+    def __init__(self, recognizer: Recognizer, decoders: Decoders, loader: UserLoader) -> None:
         self._recognizer = recognizer
         self._decoders = decoders
-        self._minds = minds
+        self._loader = loader
         self.scheduler = recognizer.scheduler
 
     def watch(self) -> Watcher:
@@ -45,68 +45,70 @@ class Looking:
     def coach(self) -> Coach:
         return self._recognizer.coach()
 
-    def ordinary_frame(self, data: bytes) -> Shot | None:
+    def ordinary_frame(self, data: bytes) -> QueryImage | None:
         """Decoded on the calling thread, if that is sure to be quick."""
         if len(data) > FRAME_BYTES or not is_ordinary(data, FRAME_PIXELS):
             return None
         read = partial(read_picture, data)
-        return Shot(read(self._recognizer.preview_side), partial(read, self._recognizer.frame_side))
+        return QueryImage(read(self._recognizer.preview_side), partial(read, self._recognizer.frame_side))
 
-    def other_frame(self, data: bytes) -> Shot:
+    def other_frame(self, data: bytes) -> QueryImage:
         """For a thread of the scheduler's `decoding`."""
         whole = self._decoders.read_frame(data, self._recognizer.frame_side)
         factor = max(1, max(whole.shape) // self._recognizer.preview_side)
-        return Shot(shrink(whole, max(whole.shape) // factor), lambda: whole)
+        return QueryImage(shrink(whole, max(whole.shape) // factor), lambda: whole)
 
     def is_video(self, path: Path) -> bool:
         return self.scheduler.decoding.submit(self._decoders.is_video, path).result()
 
-    def jpeg(self, mind: Mind, data: bytes, top: int, find: str | None) -> Reply | None:
+    def jpeg(self, loaded: LoadedUser, data: bytes, top: int, find: str | None) -> Reply | None:
         """The usual photo, without the trip to a decoding process. None if it is not one."""
 
         def look() -> Reply:
-            return self._recognize(mind, read_picture(data, self._recognizer.photo_side), top, find)
+            return self._recognize(loaded, read_picture(data, self._recognizer.photo_side), top, find)
 
         return self.scheduler.photos.submit(look).result() if is_ordinary(data, PHOTO_PIXELS) else None
 
-    def photo(self, mind: Mind, path: Path, top: int, find: str | None) -> Reply:
+    def photo(self, loaded: LoadedUser, path: Path, top: int, find: str | None) -> Reply:
         picture = self._decoded(path, self._recognizer.photo_side)
-        return self.scheduler.photos.submit(self._recognize, mind, picture, top, find).result()
+        return self.scheduler.photos.submit(self._recognize, loaded, picture, top, find).result()
 
     def read(self, path: Path) -> Reading:
         return self.scheduler.photos.submit(self._recognizer.read, self._decoded(path, VIEW_SIDE)).result()
 
-    def video(self, access: Access, mind: Mind, path: Path, top: int, find: str | None) -> Generator[Reply, None, None]:
+    def video(
+        self, access: Access, loaded: LoadedUser, path: Path, top: int, find: str | None
+    ) -> Generator[Reply, None, None]:
         watcher, events, checked, lane = self.watch(), Events(), time.monotonic(), self.scheduler.photos
         with closing(self._decoders.read_frames(path, self._recognizer.frame_side)) as frames:
             shots = prefetch(lambda frame: watcher.prepare(frame[1], frame[0]), enumerate(frames), AHEAD, lane)
-            for number, shot in enumerate(shots):
+            for number, query in enumerate(shots):
                 if time.monotonic() - checked > REFRESH_SECONDS:
-                    mind, checked = self._minds.get(access), time.monotonic()
-                yield {"frame": number} | lane.submit(see, watcher, events, mind, shot, top, find).result()[0]
+                    loaded, checked = self._loader.get(access), time.monotonic()
+                yield {"frame": number} | lane.submit(see, watcher, events, loaded, query, top, find).result()[0]
 
     def _decoded(self, path: Path, side: int) -> Picture:
         return self.scheduler.decoding.submit(self._decoders.read_photo, path, side).result()
 
-    def _recognize(self, mind: Mind, picture: Picture, top: int, find: str | None) -> Reply:
-        return _named(self._recognizer.recognize(mind.memory, picture, top=top, find=find), mind)
+    def _recognize(self, loaded: LoadedUser, picture: Picture, top: int, find: str | None) -> Reply:
+        return _named(self._recognizer.recognize(loaded.memory, picture, top=top, find=find), loaded)
 
 
 def see(
-    watcher: Watcher, events: Events, mind: Mind, shot: Shot, top: int, find: str | None
+    watcher: Watcher, events: Events, loaded: LoadedUser, query: QueryImage, top: int, find: str | None
 ) -> tuple[Reply, list[str]]:
     """The reply to a stream's frame, and the ids of all that are present."""
-    objects = mind.catalog.objects
+    objects = loaded.catalog.objects
     answer = watcher.see(
-        mind.memory, shot, top=top, find=find if find in objects else None
+        loaded.memory, query, top=top, find=find if find in objects else None
     )  # It may have been deleted.
     present = {id_: objects[id_].name for id_ in answer.present if id_ in objects}
-    return _named(answer, mind) | {"events": events.see(present, objects)}, list(present)
+    return _named(answer, loaded) | {"events": events.see(present, objects)}, list(present)
 
 
-def _named(answer: Answer, mind: Mind) -> Reply:
+def _named(answer: Answer, loaded: LoadedUser) -> Reply:
     """While a user is being built again, a stream's memory can still hold an object that they have deleted."""
-    objects = mind.catalog.objects
+    objects = loaded.catalog.objects
     answer = replace(answer, candidates=tuple(one for one in answer.candidates if one.id in objects))
     best = answer.best
     return {
