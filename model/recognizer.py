@@ -24,11 +24,11 @@ from whatsit.model.inspection import Inspection, Kinship, choose
 from whatsit.model.media import jpeg
 from whatsit.model.picture import Picture
 from whatsit.model.pipeline import Findings, Pipeline, Prototypes
+from whatsit.model.process.scheduler import Scheduler
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.pipeline import RegionPipeline
 from whatsit.model.runtime import Device, Observed, OnPass, open_runtime
 from whatsit.model.runtime.ocr import OcrNetworks
-from whatsit.model.scheduler import Scheduler
 from whatsit.model.tensors import pack, unpack
 from whatsit.model.text.aloud import read_all
 from whatsit.model.text.ocr import Ocr

@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 from whatsit.model.media.workers import Decoders
+from whatsit.model.process.scheduler import Scheduler
 from whatsit.model.recognizer import Recognizer
-from whatsit.model.scheduler import Scheduler
 from whatsit.service import metrics
 from whatsit.service.library.catalog_store import CatalogStore
 from whatsit.service.library.features import Features

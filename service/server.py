@@ -12,9 +12,9 @@ from contextlib import closing, suppress
 
 import uvicorn
 
-from whatsit.model.cores import cores
 from whatsit.model.errors import WhatsitError
-from whatsit.model.heap import limit_heaps
+from whatsit.model.process.cores import cores
+from whatsit.model.process.heap import limit_heaps
 from whatsit.service.api.app import create_app
 from whatsit.service.api.connections import protocols
 from whatsit.service.components import Components, assembled

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from whatsit.model.cores import cores
 from whatsit.model.errors import WhatsitError
+from whatsit.model.process.cores import cores
 
 _DATA = "a data set in ORBIT's layout, or a folder with one folder of videos or photos for each object"
 

@@ -16,7 +16,7 @@ from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.prefetch import prefetch
 from whatsit.training.errors import RecipeError
 from whatsit.training.job import E, Job
 from whatsit.training.machine import Machine

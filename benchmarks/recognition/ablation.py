@@ -17,8 +17,8 @@ from typing import Any
 import numpy as np
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.cores import cores
 from whatsit.model.media.reading import read_photo
+from whatsit.model.process.cores import cores
 from whatsit.model.regions.decide import Decider
 from whatsit.model.regions.pipeline import RegionPipeline
 from whatsit.training.calibration.fitting import ALIKE, fit

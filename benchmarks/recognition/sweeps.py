@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from whatsit.model.answer import Answer
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 from whatsit.model.recognizer import Recognizer
 from whatsit.training.calibration.labelled import LabelledSet
 from whatsit.training.calibration.sweeps import Sweep, sweeps

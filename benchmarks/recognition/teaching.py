@@ -9,11 +9,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.recognition import recordings
-from whatsit.model.cores import cores
 from whatsit.model.errors import NotLocated
 from whatsit.model.example import Correction, Example
 from whatsit.model.media.reading import read_photo
 from whatsit.model.media.recording import Recording
+from whatsit.model.process.cores import cores
 from whatsit.model.recognizer import Recognizer
 from whatsit.training.calibration.labelled import LabelledSet
 

@@ -15,7 +15,7 @@ from benchmarks.speed.inputs import Inputs
 from benchmarks.speed.rows import ROWS, Peers
 from benchmarks.speed.subject import Subject
 from tests.servers import Server
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 
 
 def main() -> None:

@@ -19,10 +19,10 @@ from PIL import Image
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.cores import cores
 from whatsit.model.media.sampler import CLIP_LENGTH, uniform_clips
 from whatsit.model.networks.encoder import create_backbone
 from whatsit.model.picture import Floats, Picture
+from whatsit.model.process.cores import cores
 
 SIDE = 224
 MEAN, DEVIATION = (255 * np.array(values, np.float32) for values in (IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD))

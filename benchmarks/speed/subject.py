@@ -19,7 +19,7 @@ from benchmarks.serving.crowd import storage_of
 from benchmarks.speed.inputs import RATE, Inputs
 from benchmarks.speed.streams import Paced, in_turn, paced
 from tests.servers import Server
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 from whatsit.service.library.catalog import CATALOG
 from whatsit.service.library.catalog_store import read_catalog
 from whatsit.service.store.base import VERSION

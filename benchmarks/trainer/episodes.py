@@ -19,8 +19,8 @@ from unittest.mock import patch
 
 import cv2
 
-from whatsit.model.cores import cores
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.cores import cores
+from whatsit.model.process.prefetch import prefetch
 from whatsit.training.clips.settings import Settings
 from whatsit.training.clips.trainer import prepare
 from whatsit.training.job import Workplace

@@ -18,9 +18,9 @@ from PIL import Image
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision.transforms import functional
 
-from whatsit.model.cores import cores
 from whatsit.model.networks.encoder import Normalise
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.cores import cores
+from whatsit.model.process.prefetch import prefetch
 from whatsit.training.clips.episodes import ClipEpisodes
 from whatsit.training.clips.settings import Settings
 from whatsit.training.data.layout import DataSet

@@ -9,11 +9,11 @@ from typing import Any, cast
 import av
 from av.video.stream import VideoStream
 
-from whatsit.model.cores import cores
 from whatsit.model.media import limits
 from whatsit.model.media.container import find_track, open_container, packets
 from whatsit.model.media.frame import DecodedFrame, Source
 from whatsit.model.media.refusals import damaged
+from whatsit.model.process.cores import cores
 
 MOST_THREADS = 4  # Each holds frames of its own, and a run of frames is too short to keep more of them busy.
 SLICE, IDR_SLICE = 1, 5

@@ -12,10 +12,10 @@ from typing import Any
 
 import cv2
 
-from whatsit.model import heap
 from whatsit.model.errors import MediaError, TooLarge
 from whatsit.model.media import limits, messages, reading, video  # noqa: F401 - loaded before the first upload
 from whatsit.model.picture import Picture
+from whatsit.model.process import heap
 
 NICENESS = 10  # A live stream gets the processor first.
 BATCH = 4

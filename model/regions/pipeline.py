@@ -7,15 +7,17 @@ from itertools import chain
 
 import numpy as np
 
-from whatsit.model import advice, heap
+from whatsit.model import advice
 from whatsit.model.box import Box
 from whatsit.model.checkpoint import CROP_SIDE, Checkpoint
 from whatsit.model.coach import Aim
-from whatsit.model.cores import Spread
 from whatsit.model.example import Example
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture
 from whatsit.model.pipeline import Findings, ObjectFeatures
+from whatsit.model.process import heap
+from whatsit.model.process.cores import Spread
+from whatsit.model.process.scheduler import Scheduler
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
@@ -30,7 +32,6 @@ from whatsit.model.regions.verify import schedule
 from whatsit.model.regions.verify.check import Check, check
 from whatsit.model.regions.verify.look import Look, look_at
 from whatsit.model.runtime import Runtime
-from whatsit.model.scheduler import Scheduler
 from whatsit.model.stillness import Stillness
 from whatsit.model.tensors import Tensors
 from whatsit.model.text.ocr import Ocr

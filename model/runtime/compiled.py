@@ -15,9 +15,9 @@ from filelock import FileLock
 from numpy.typing import NDArray
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.cores import cores
 from whatsit.model.errors import CheckpointError
 from whatsit.model.picture import Floats
+from whatsit.model.process.cores import cores
 from whatsit.model.runtime import Network, Shape
 from whatsit.model.runtime.rewrites import silu_as_polynomial
 

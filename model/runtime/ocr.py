@@ -7,7 +7,7 @@ from typing import Any, Self
 import openvino as ov
 from openvino.preprocess import PrePostProcessor
 
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 from whatsit.model.runtime import Network
 from whatsit.model.runtime.compiled import Compiler
 

@@ -1,6 +1,6 @@
 """Finding lines of print at any angle, and reading them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -39,6 +39,11 @@ class Ocr:
             along, down = sorted(corners @ [(-1, -1), (1, -1), (1, 1), (-1, 1)] / 2, key=abs, reverse=True)
             strips.append(Strip(complex(corners.mean()), complex(along), float(abs((down / along).imag * along))))
         return sorted(strips, key=lambda strip: -strip.height)
+
+    def detect_on(self, picture: Picture, region: Box, tallest: float, holds: Callable[[complex], bool]) -> list[Strip]:
+        """The lines on one thing. It `holds` their centres, or they run on from a line whose centre it holds."""
+        strips = [strip for strip in self.detect(picture, region) if strip.height < tallest]
+        return block(picture, strips, [strip for strip in strips if holds(strip.centre)])
 
     def read(self, picture: Picture, strips: Sequence[Strip]) -> list[Line]:
         """In the same order.

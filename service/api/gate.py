@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from whatsit.model.errors import WhatsitError
-from whatsit.model.scheduler import OWNER
+from whatsit.model.process.scheduler import OWNER
 from whatsit.service.api.problems import problem, status_of
 from whatsit.service.components import Components
 from whatsit.service.errors import TooBig, TooSlow

@@ -9,7 +9,7 @@ from fastapi import APIRouter, WebSocket, WebSocketDisconnect
 from pydantic import ValidationError
 from structlog.contextvars import bound_contextvars
 
-from whatsit.model.scheduler import OWNER
+from whatsit.model.process.scheduler import OWNER
 from whatsit.service.api.connections import ANONYMOUS
 from whatsit.service.api.gate import admit, bearer
 from whatsit.service.api.guide import GuideStream

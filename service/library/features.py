@@ -17,7 +17,7 @@ from whatsit.model.errors import MediaError
 from whatsit.model.example import Example, KnownExample, Learnt, Lesson
 from whatsit.model.media import jpeg
 from whatsit.model.media.recording import Recording
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.prefetch import prefetch
 from whatsit.model.recognizer import Memory, Recognizer
 from whatsit.service import metrics
 from whatsit.service.errors import FramesMissing, Full, Unavailable

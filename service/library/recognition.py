@@ -16,7 +16,7 @@ from whatsit.model.media.jpeg import is_ordinary
 from whatsit.model.media.reading import read_picture
 from whatsit.model.media.workers import Decoders
 from whatsit.model.picture import Picture, shrink
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.prefetch import prefetch
 from whatsit.model.query_image import QueryImage
 from whatsit.model.recognizer import Recognizer, Watcher
 from whatsit.service.library.access import Access

@@ -10,7 +10,7 @@ from whatsit.model.box import Box
 from whatsit.model.media import jpeg
 from whatsit.model.media.recording import Recording
 from whatsit.model.media.workers import Decoders
-from whatsit.model.prefetch import prefetch
+from whatsit.model.process.prefetch import prefetch
 from whatsit.service.errors import Conflict, Full, Invalid, blamed
 from whatsit.service.library.access import Access
 from whatsit.service.library.catalog import (

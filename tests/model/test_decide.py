@@ -145,3 +145,12 @@ def test_a_pack_among_its_kin_is_only_possible_until_it_fits_closely_or_is_read(
     evidence = {HERE: evidence_of(1, whitened=5, **own), THERE: evidence_of(1, whitened=-9, cosine=neighbour)}
     verdict = decide(*(Track(box, 0, 0, 0, looks=[(0, one)]) for box, one in evidence.items()))
     assert (verdict.present[0], verdict.possible[0]) == (present, not present)
+
+
+def test_a_correction_goes_on_the_whole_whose_parts_match_but_not_on_one_of_two_things():
+    def place(*boxes):
+        tracks = [track(box, [np.log(odds)]) for box, odds in zip(boxes, (0.03, 0.02, 0.015), strict=False)]
+        return Decider(REGIONS).place(Claims.of(tracks, 1, REGIONS), 0)
+
+    whole = Box(0.05, 0.05, 0.9, 0.9)
+    assert (place(HERE), place(HERE, THERE), place(HERE, THERE, whole)) == (HERE, None, whole)

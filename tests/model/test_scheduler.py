@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from whatsit.model.scheduler import OWNER, Lane, Scheduler
+from whatsit.model.process.scheduler import OWNER, Lane, Scheduler
 
 
 def submit_for(owner, lane, *job):

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from whatsit.model.cores import cores
 from whatsit.model.picture import shrink
+from whatsit.model.process.cores import cores
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import pipeline
 from whatsit.model.similarity import logits

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -47,3 +50,9 @@ def test_a_set_of_twins_makes_it_stricter_only_where_there_is_a_rival():
     fitted = decider(fit(sets, REGIONS, twins=["twins"]))
     assert figures(made_up(0.08, 2, rival_print=2), fitted)["false"] < 5
     assert figures(made_up(0.3, 3), fitted)["found"] > 95
+
+
+def test_a_folder_without_labels_is_refused_in_a_sentence(tmp_path):
+    command = [sys.executable, "-m", "whatsit.training.calibration", "default", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=False)
+    assert done.returncode == 1 and done.stderr.startswith("Calibration needs a labelled set")

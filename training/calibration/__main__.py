@@ -14,8 +14,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.cores import cores
+from whatsit.model.errors import CheckpointError, WhatsitError
 from whatsit.model.media.reading import read_photo
+from whatsit.model.process.cores import cores
 from whatsit.model.regions.decide import Decider
 from whatsit.model.tuning import Calibrators
 from whatsit.training.calibration.figures import FIGURES, figures
@@ -47,7 +48,8 @@ def parse() -> argparse.Namespace:
 def main() -> None:
     given = parse()
     checkpoint = Checkpoint.load(given.checkpoint)
-    assert checkpoint.description.regions
+    if not checkpoint.description.regions:
+        raise CheckpointError("bad_checkpoint", f"{given.checkpoint} judges whole frames, and has no calibrators.")
     sets, unseen = ([LabelledSet.read(root) for root in roots] for roots in (given.sets, given.only_test))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
         recognizer = remembering(checkpoint, given.cache or Path(folder))
@@ -121,4 +123,7 @@ def draw_reliability(
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except WhatsitError as error:
+        raise SystemExit(error.message) from None

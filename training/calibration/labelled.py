@@ -1,17 +1,15 @@
 """A labelled set of photos: `teach/<object>/*`, `query/*` and `labels.json`."""
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from whatsit.model.box import Box
 from whatsit.model.example import Example
 from whatsit.model.media.reading import read_recording
 from whatsit.model.recognizer import Recognizer
-
-Shown = dict[str, Box | None]
-"""The objects in a picture, each with its box if that is known."""
+from whatsit.training.data.folders import object_files
+from whatsit.training.data.labelled import Shown, is_labelled, photo_labels
+from whatsit.training.errors import DataError
 
 
 @dataclass(frozen=True)
@@ -22,10 +20,10 @@ class LabelledSet:
 
     @classmethod
     def read(cls, root: Path) -> Self:
-        teach = {folder.name: sorted(folder.iterdir()) for folder in sorted((root / "teach").iterdir())}
-        labels = json.loads((root / "labels.json").read_text("utf-8"))
-        shown = {file: {name: box and Box(**box) for name, box in boxes.items()} for file, boxes in labels.items()}
-        return cls(root.name, teach, {root / "query" / file: boxes for file, boxes in shown.items()})
+        if not is_labelled(root) or not (queries := photo_labels(root)):
+            need = "teach/<object>/<file>, query/<photo> and labels.json"
+            raise DataError("wrong_layout", f"Calibration needs a labelled set of photos in {root}: {need}.")
+        return cls(root.name, object_files(root / "teach"), queries)
 
     def thinned(self, most: int) -> Self:
         """With at most this many queries, evenly spread."""

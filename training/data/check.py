@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import cv2
 from tqdm import tqdm
 
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 from whatsit.training.data.catalogue import User, Video, all_videos
 from whatsit.training.data.loading import decode
 from whatsit.training.errors import DataError

@@ -14,10 +14,10 @@ import numpy as np
 from filelock import FileLock
 from tqdm import tqdm
 
-from whatsit.model.cores import cores
 from whatsit.model.errors import MediaError
 from whatsit.model.media.reading import is_video, read_frames, read_photo
 from whatsit.model.picture import Picture, shrink
+from whatsit.model.process.cores import cores
 from whatsit.training.data.catalogue import Thing, Video, frame_name, listing, subfolders
 from whatsit.training.errors import DataError
 

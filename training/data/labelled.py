@@ -18,6 +18,7 @@ from whatsit.training.errors import DataError
 
 T = TypeVar("T")
 Shown = dict[str, Box | None]
+"""The objects in a picture, each with its box if that is known."""
 _PHOTOS = TypeAdapter(dict[str, Shown])
 _VIDEOS = TypeAdapter(dict[str, dict[NonNegativeInt, Shown]])
 

@@ -11,7 +11,7 @@ from typing import Any
 from tqdm import tqdm
 
 from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 from whatsit.training.data.catalogue import User, fingerprint
 from whatsit.training.data.check import check_frames
 from whatsit.training.data.layout import DataSet

@@ -12,8 +12,8 @@ import numpy as np
 from tqdm import tqdm
 
 from whatsit.model.box import Box
-from whatsit.model.cores import cores
 from whatsit.model.picture import Picture
+from whatsit.model.process.cores import cores
 from whatsit.training.data.catalogue import frame_name
 from whatsit.training.data.folders import write_jpeg
 from whatsit.training.data.layout import SPLITS

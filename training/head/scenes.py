@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from whatsit.model.checkpoint import CROP_SIDE
-from whatsit.model.drawing import paste
+from whatsit.model.compositing import paste
 from whatsit.model.picture import Floats, Picture, resize, shrink
 from whatsit.model.regions.crops import coverage, framed_size
 from whatsit.training.head.things import Materials, colour

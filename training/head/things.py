@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import Generator, default_rng
 from PIL import Image
 
-from whatsit.model.drawing import paste
+from whatsit.model.compositing import paste
 from whatsit.model.picture import Floats, Picture, resize
 
 SIDE = 224

@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from whatsit.model.drawing import paste
+from whatsit.model.compositing import paste
 from whatsit.model.picture import Floats, Picture, shrink
 from whatsit.model.regions.crops import coverage
 

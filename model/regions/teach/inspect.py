@@ -9,10 +9,10 @@ from whatsit.model import advice
 from whatsit.model.advice import Advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.coach import Aim
-from whatsit.model.cores import Spread
 from whatsit.model.example import Example, Lesson
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.process.cores import Spread
 from whatsit.model.query_image import recording_advice
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.outline import box_of

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from whatsit.model.cores import Spread
 from whatsit.model.picture import Picture, resize
+from whatsit.model.process.cores import Spread
 from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.runtime.ocr import DETECTOR_SIDE
 from whatsit.model.text.barcodes import read_codes
 from whatsit.model.text.label import Face, Label
 from whatsit.model.text.line import Code, Line, Strip
-from whatsit.model.text.ocr import Ocr, block
+from whatsit.model.text.ocr import Ocr
 from whatsit.model.tuning import Reading
 
 EDGES_SIDE = 192
@@ -56,8 +56,7 @@ def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tu
         return cv2.pointPolygonTest(hull, (place.real / factor, place.imag / factor), False) >= 0
 
     region, scale = box.grown(tuning.margin), max(cv2.contourArea(hull), 1) ** 0.5
-    strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale * factor]
-    strips = block(picture, strips, [strip for strip in strips if on_object(strip.centre)])
+    strips = ocr.detect_on(picture, region, tuning.tallest * scale * factor, on_object)
     lines = [line.scaled(1 / factor) for line in ocr.read(picture, strips[: tuning.taught_lines])]
     print_areas = [strip.scaled(1 / factor) for strip in strips]
     plain = _is_plain(resize(picture, *mask.shape[::-1]), mask, print_areas, lines, tuning)

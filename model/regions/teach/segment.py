@@ -8,8 +8,8 @@ import numpy as np
 
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import SEGMENTER_SIDE, Regions
-from whatsit.model.cores import Spread
 from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.process.cores import Spread
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.outline import box_of, outline
 from whatsit.model.regions.teach.saliency import GRID, View, find_object, motion

@@ -15,7 +15,7 @@ from whatsit.model.text.compare import Agreement, compare
 from whatsit.model.text.label import spoken
 from whatsit.model.text.labels import Labels
 from whatsit.model.text.line import Line, Strip
-from whatsit.model.text.ocr import Ocr, block
+from whatsit.model.text.ocr import Ocr
 from whatsit.model.text.words import words_of
 from whatsit.model.tuning import Reading
 
@@ -38,8 +38,7 @@ def read(
         return box.holds_centre_of(Box(place.real / width, place.imag / height, 0, 0))
 
     region, scale = box.grown(tuning.margin), (box.area * width * height) ** 0.5
-    strips = [strip for strip in ocr.detect(picture, region) if strip.height < tuning.tallest * scale]
-    on_thing = block(picture, strips, [strip for strip in strips if holds(box, strip.centre)])
+    on_thing = ocr.detect_on(picture, region, tuning.tallest * scale, lambda place: holds(box, place))
     lines = ocr.read(picture, on_thing[: tuning.lines])
     has_codes = any(label.codes for label in chosen.values())
     codes = [code for code in read_codes(picture, region) if holds(box, code.centre)] if has_codes else []

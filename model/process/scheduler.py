@@ -10,7 +10,7 @@ from contextvars import ContextVar, copy_context
 from functools import partial
 from typing import Any, TypeVar
 
-from whatsit.model.cores import cores
+from whatsit.model.process.cores import cores
 
 T = TypeVar("T")
 

@@ -1,0 +1,1 @@
+"""How a process uses its cores, threads and memory."""
