@@ -3,7 +3,7 @@
 import json
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,8 @@ class Options:
 
 
 def evaluate(data: Path, checkpoint: str, out: Path, options: Options) -> Json:
-    loaded = Checkpoint.load(checkpoint)
-    other = options.against and (options.against, Checkpoint.load(options.against))
-    record: dict[str, Any] = loaded.description.training
+    loaded = {name: Checkpoint.load(name) for name in (checkpoint, options.against) if name is not None}
+    record: dict[str, Any] = loaded[checkpoint].description.training
     teaching = _teaching(record, options)
     count = options.tasks or TASKS[options.protocol]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(options.workers or cores()) as pool:
@@ -58,38 +57,39 @@ def evaluate(data: Path, checkpoint: str, out: Path, options: Options) -> Json:
         out.mkdir(parents=True, exist_ok=True)
         if options.check:
             check_frames(users)
-        for name, one in [(checkpoint, loaded), *([other] if other else [])]:
-            if _was_trained_on(one, users):
-                print(f"Warning: {name} was trained on these very objects, which flatters it.", file=sys.stderr)
-
-        def run(name: str, one: Checkpoint) -> list[TaskResult]:
-            subject: Subject = (
-                Served(name, options.device, options.cache_dir)
-                if one.description.learner == "protonet"
-                else Cnaps(one, options.device)
-            )
-            runner = Runner(subject, teaching, one.description.clip_length, pool)
-            return [runner.run(task) for task in tqdm(tasks, name, unit="task", leave=False, disable=None)]
-
-        done = run(checkpoint, loaded)
-        compared = {"against": comparison_json(done, run(*other), other[0])} if other else {}
+        outline = fingerprint(users)
+        seen = [name for name, one in loaded.items() if one.description.training.get("data") == outline]
+        for name in seen:
+            print(f"Warning: {name} was trained on these very objects, which flatters it.", file=sys.stderr)
+        runs = {name: _run(name, one, tasks, teaching, options, pool) for name, one in loaded.items()}
+    done = runs[checkpoint]
     settings = {
         "checkpoint": checkpoint,
         "data": str(data),
         **{name: getattr(options, name) for name in ("split", "protocol", "seed")},
         "tasks": count,
         **asdict(teaching),
-        "trained_on_this_data": _was_trained_on(loaded, users),
+        "trained_on_this_data": checkpoint in seen,
     }
-    results = results_json(done, settings) | compared
+    results = results_json(done, settings)
+    if options.against:
+        results["against"] = comparison_json(done, runs[options.against], options.against)
     (out / "predictions.json").write_text(json.dumps(predictions_json(done, options.protocol)))
     (out / "results.json").write_text(json.dumps(results, indent=1))
     save_plots(results, out)
     return results
 
 
-def _was_trained_on(checkpoint: Checkpoint, users: tuple[User, ...]) -> bool:
-    return bool(checkpoint.description.training.get("data") == fingerprint(users))
+def _run(
+    name: str, checkpoint: Checkpoint, tasks: list[Task], teaching: Teaching, options: Options, pool: Executor
+) -> list[TaskResult]:
+    subject: Subject = (
+        Served(name, options.device, options.cache_dir)
+        if checkpoint.description.learner == "protonet"
+        else Cnaps(checkpoint, options.device)
+    )
+    runner = Runner(subject, teaching, checkpoint.description.clip_length, pool)
+    return [runner.run(task) for task in tqdm(tasks, name, unit="task", leave=False, disable=None)]
 
 
 def _teaching(record: Json, options: Options) -> Teaching:

@@ -43,8 +43,9 @@ class Runner:
     def run(self, task: Task) -> TaskResult:
         taught = self.teach(task)
         # A user's first task also shows each video to someone who has taught the other half of the objects.
-        count = len(task.names) if task.number == 0 and len(task.names) > 1 else 0
-        halves = {labels: taught.only(labels) for start in (0, 1) if (labels := range(start, count, 2))}
+        halves: dict[range, Personalised] = {}
+        if task.number == 0 and (count := len(task.names)) > 1:
+            halves = {labels: taught.only(labels) for labels in (range(0, count, 2), range(1, count, 2))}
 
         def outcome(query: Query) -> Outcome:
             untaught = [answer for half in halves.items() for answer in self._untaught_answers(query, *half)]
