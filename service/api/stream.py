@@ -189,9 +189,8 @@ class Stream:
         async with self._refreshing:
             catalog, loaded = await to_thread.run_sync(self._poll)
             if loaded and loaded.memory is not self._loaded.memory:
-                self._watcher = (
-                    self._components.recognition.watch()
-                )  # Or an idle stream would keep the old memory alive.
+                # Or an idle stream would keep the old memory alive.
+                self._watcher = self._components.recognition.watch()
             self._loaded = loaded or replace(self._loaded, catalog=catalog)
             self._access = replace(self._access, life=catalog.life)  # They may only now have come to be.
             return bool(loaded)
