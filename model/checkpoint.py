@@ -37,6 +37,7 @@ class Regions(tuning.Section):
     tracking: tuning.Tracking = tuning.Tracking()
     verification: tuning.Verification = tuning.Verification()
     keypoints: tuning.Keypoints = tuning.Keypoints()
+    matching: tuning.Matching = tuning.Matching()
     reading: tuning.Reading = tuning.Reading()
     decision: tuning.Decision = tuning.Decision()
     photo: tuning.Budget = tuning.PHOTO

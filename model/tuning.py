@@ -1,6 +1,11 @@
 """The tuned numbers of recognition by regions, a section for each stage. Every checkpoint holds its own copy."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, ConfigDict, Field
+
+Temperature = Annotated[float, Field(ge=0.02)]
+"""A lower one would overflow single precision."""
 
 
 class Section(BaseModel):
@@ -137,8 +142,6 @@ class Search(Section):
     centre: float = 0.75
     tighter: tuple[float, ...] = (0, 0.1, 0.2)
     """A box's level is raised by these in turn, until the heat at its centre has this share of the peak."""
-    least_peak: float = 0.25
-    """A lower peak is proposed only if it is the best of all."""
     repeat_penalty: float = 0.08
     """An object's further peaks wait behind other objects' first ones."""
     same_box: float = 0.55
@@ -206,6 +209,21 @@ class Keypoints(Section):
     """Keypoints around the object that count for each one on it. Alone, the table would match."""
 
 
+class Matching(Section):
+    """Pairing off the patches of a crop with those of an object's views."""
+
+    objects: int = Field(default=6, ge=0)
+    """The likeliest ones, which a check matches. 0 switches it off."""
+    verifier_width: int = Field(default=256, ge=8)
+    """Of the verifier's numbers for a patch, those that are kept."""
+    temperatures: tuple[Temperature, Temperature] = (0.04, 0.064)
+    """Of the softmax, for the verifier's patches and for the backbone's."""
+    best_views: int = Field(default=2, ge=1)
+    """A patch counts by the mean of this many views, so that an object with many views doesn't match everything."""
+    core: float = Field(default=0.25, gt=0)
+    """A taught patch counts in full from this share of the weight of the object's most central one."""
+
+
 class Reading(Section):
     """Labels. Set on `packs`, `cartons` and made-up packs in other fonts and scripts."""
 
@@ -268,6 +286,8 @@ class Verification(Section):
     """In pixels, of what is looked at. A smaller piece of anything is a blur that could be any plain object."""
     well_framed: float = 0.7
     """The overlap (IoU) of a crop's box with the thing in it, under which a closer look may be better."""
+    wider: tuple[float, ...] = (0.15,)
+    """A check also tries crops that reach this much further on each side, since a look may hold only a part."""
     turn_penalty: float = 0.03
     damping: float = Field(default=2.0, ge=0)
     """How strongly the whitening damps what the user's objects share. 0 switches it off."""
@@ -282,7 +302,7 @@ class Verification(Section):
     better_look: float = 0.04
     """A track in doubt is checked again once a look has a cosine this much higher than the last checked one."""
     check_again: int = Field(default=45, ge=1)
-    """Frames after which any track is checked again."""
+    """Frames after which any track is checked again. One that is `possible` is checked whenever no other needs it."""
     confusable: float = 0.76
     """The cosine between prototypes from which their owner is warned. Two cartons of one make are over it."""
 
@@ -300,13 +320,13 @@ class Decision(Section):
     """No evidence gives more, so that two objects that both fit a thing very well are level."""
     crowd: tuple[float, float] = (0.35, 0.5)
     """The cosine of a pack with another thing in the picture, at which that is not at all its kin, and wholly."""
-    kin_floor: float = Field(default=0.15, ge=0, lt=0.5)
+    kin_floor: float = Field(default=0.11, ge=0, lt=0.5)
     """What is left of a pack's confidence if it fails the test among its kin. It can still be possible."""
     telling_words: float = 0.75
     """The `words` from which a label that agrees spares a pack that test."""
     part_rivalry: float = Field(default=2, ge=0)
     """The odds against a thing that lies inside the box of a named one, and so may be only a part of it."""
-    possible: float = Field(default=0.12, gt=0)
+    possible: float = Field(default=0.09, gt=0)
     """The confidence from which an object is possible. It is present over a half."""
     placed: tuple[float, float] = (0.004, 4)
     """A correction without a box is placed where the object's odds are over the first, and the second times those of
@@ -329,6 +349,8 @@ class Budget(Section):
     search_every: int = Field(ge=1)
     """Frames."""
     proposals: int = Field(ge=1)
+    least_peak: float
+    """A lower peak is proposed only if it is the best of all. A stream's few looks are wasted on weak ones."""
     tracks: int = Field(ge=1)
     looks: tuple[int, int]
     """On a frame that is searched, and on one that isn't."""
@@ -348,6 +370,7 @@ PHOTO = Budget(
     scales=(Scale(area=1.5, box_level=0.7), Scale(area=0.2, box_level=0.58)),
     search_every=1,
     proposals=32,
+    least_peak=0.25,
     tracks=16,
     looks=(16, 0),
     closer_looks=4,
@@ -360,12 +383,13 @@ STREAM = Budget(
     scales=(Scale(area=4 / 7, box_level=0.7),),
     search_every=3,
     proposals=8,
+    least_peak=0.38,
     tracks=7,
     looks=(2, 3),
     closer_looks=0,
     checks=1,
     benefit_of_doubt=0,
-    delay=7,
+    delay=5,
     keypoints=7_200,
 )
 

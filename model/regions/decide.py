@@ -54,7 +54,7 @@ class Claims:
         boxes, count = [track.box for track in tracks], len(tracks)
         evidence = np.array([_pooled(track, tuning) for track in tracks], np.float32)
         together = np.array([[on_one_thing(one, other, tuning.tracking) for other in boxes] for one in boxes], bool)
-        checked = np.array([bool(track.checks) for track in tracks], bool)
+        checked = np.array([_is_checked(track, tuning.decision) for track in tracks], bool)
         evidence = evidence.reshape(count, objects, len(KINDS))
         _share_labels(evidence[..., COLUMN["label"]], boxes)
         _add_rivals(evidence, tuning.decision)
@@ -151,6 +151,12 @@ def _inside(boxes: Sequence[Box]) -> NDArray[np.bool_]:
 
 def _unread(evidence: Evidence) -> NDArray[np.bool_]:
     return np.asarray((evidence[..., COLUMN["must_read"]] > 0) & (evidence[..., COLUMN["label"]] <= 0))
+
+
+def _is_checked(track: Track, tuning: Decision) -> bool:
+    """A check of a much poorer look than the track has had since, such as one of half the thing, is no verdict on it."""
+    cosines = [one.evidence[track.leader, COLUMN["cosine"]] for _, one in track.checks]
+    return bool(max(cosines, default=-1) >= track.promise - tuning.stray)
 
 
 def _pooled(track: Track, tuning: Regions) -> Evidence:

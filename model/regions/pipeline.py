@@ -21,7 +21,7 @@ from whatsit.model.process.scheduler import Scheduler
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
-from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
+from whatsit.model.regions.decide import Claims, Decider, hint
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
 from whatsit.model.regions.search import Heat, propose
@@ -169,12 +169,7 @@ class RegionPipeline:
             maps = query.features or self._cells(query.picture, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
-            tracks += track.start(
-                tracks,
-                propose(heats, budget.scales, budget.proposals, tuning.search, find),
-                now,
-                tuning.search.same_box,
-            )
+            tracks += track.start(tracks, propose(heats, budget, tuning.search, find), now, tuning.search.same_box)
             scene.cells = maps[0]
 
         def look(some: Sequence[Track]) -> list[Look]:
@@ -195,8 +190,9 @@ class RegionPipeline:
 
         _collect(scene, now)
         if free := budget.checks - len(scene.checking):
-            sure = self.decider.confidence(Claims.of(tracks, len(prototypes), tuning)).max(1) > PRESENT
-            for one in schedule.to_check([one for one in tracks if one.looks], sure, now, budget, find, tuning)[:free]:
+            looked = [one for one in tracks if one.looks]
+            confidence = self.decider.confidence(Claims.of(looked, len(prototypes), tuning)).max(1)
+            for one in schedule.to_check(looked, confidence, now, budget, find, tuning)[:free]:
                 assert one.look
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
                 scene.checking.append((now + budget.delay, one))

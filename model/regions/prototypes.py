@@ -70,6 +70,8 @@ class RegionPrototypes:
     """(objects, verifier width)."""
     verifier_whitening: Whitening
     whitened_verifier: Floats
+    objects: Sequence[Tensors]
+    """As they were taught, for what is unpacked only when a check needs it."""
     prints: Sequence[Sequence[Print]]
     keypoints: NDArray[np.intp]
     """(objects,): how many each has."""
@@ -96,6 +98,7 @@ class RegionPrototypes:
             verifier,
             verifier_whitening,
             verifier_whitening(verifier),
+            objects,
             [_prints(one) for one in objects],
             np.array([len(one["points"]) for one in objects]),
             Labels.of(objects, likeness, verifier @ verifier.T, regions.reading),

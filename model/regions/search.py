@@ -10,7 +10,7 @@ import numpy as np
 
 from whatsit.model.box import Box
 from whatsit.model.picture import Floats
-from whatsit.model.tuning import Scale, Search
+from whatsit.model.tuning import Budget, Search
 
 FINENESS = 4
 """A box's edges lie on a grid this many times finer than the cells."""
@@ -64,21 +64,19 @@ class Proposal:
     box: Box
 
 
-def propose(
-    heats: Sequence[Heat], scales: Sequence[Scale], most: int, tuning: Search, find: int | None
-) -> list[Proposal]:
+def propose(heats: Sequence[Heat], budget: Budget, tuning: Search, find: int | None) -> list[Proposal]:
     """Distinct boxes, best first, from the heat at each scale. The object being sought leads."""
     left = [Heat(heat.maps, heat.smoothed.copy()) for heat in heats]
     peaks = np.array([heat.peaks for heat in left])
     favour = np.tile(np.arange(peaks.shape[1]) == find, (len(heats), 1)).astype(np.float32)
     proposals: list[Proposal] = []
-    for _ in range(most):
-        merit = np.where(peaks >= tuning.least_peak, peaks + favour + 2, peaks)
+    for _ in range(budget.proposals):
+        merit = np.where(peaks >= budget.least_peak, peaks + favour + 2, peaks)
         scale, index = map(int, np.unravel_index(merit.argmax(), merit.shape))
         peak, heat = float(peaks[scale, index]), left[scale]
-        if proposals and peak < tuning.least_peak:
+        if proposals and peak < budget.least_peak:
             break
-        box = heat.box(index, scales[scale].box_level, tuning)
+        box = heat.box(index, budget.scales[scale].box_level, tuning)
         if all(box.iou(other.box) < tuning.same_box for other in proposals):
             proposals.append(Proposal(index, peak, box))
         rows, columns = box.slices(heat.maps.shape[1:])

@@ -22,31 +22,23 @@ def heat(*blobs, objects=2):
 
 @given(st.integers(0, 12), st.integers(0, 16))
 def test_the_box_is_the_blob(row, column):
-    (only,) = propose([heat((1, 0.8, row, column))], STREAM.scales, STREAM.proposals, TUNING, None)
+    (only,) = propose([heat((1, 0.8, row, column))], STREAM, TUNING, None)
     assert only.index == 1
     assert only.box.iou(Box(column / 20, row / 16, 4 / 20, 4 / 16)) > 0.75
 
 
 def test_an_objects_second_peak_is_proposed_after_anothers_first():
-    found = propose(
-        [heat((0, 0.8, 1, 1), (0, 0.65, 10, 14), (1, 0.6, 10, 1))], STREAM.scales, STREAM.proposals, TUNING, None
-    )
+    found = propose([heat((0, 0.8, 1, 1), (0, 0.65, 10, 14), (1, 0.6, 10, 1))], STREAM, TUNING, None)
     assert [(one.index, one.box.x > 0.5) for one in found] == [(0, False), (1, False), (0, True)]
 
 
 def test_two_objects_that_peak_on_one_thing_give_one_proposal():
-    assert [
-        one.index
-        for one in propose([heat((0, 0.6, 5, 5), (1, 0.7, 5, 5))], STREAM.scales, STREAM.proposals, TUNING, None)
-    ] == [1]
+    assert [one.index for one in propose([heat((0, 0.6, 5, 5), (1, 0.7, 5, 5))], STREAM, TUNING, None)] == [1]
 
 
 @pytest.mark.parametrize(("likeness", "first"), [(0.4, 1), (0.1, 0)])
 def test_the_object_being_sought_leads_if_it_is_at_all_likely(likeness, first):
-    assert (
-        propose([heat((0, 0.9, 1, 1), (1, likeness, 10, 10))], STREAM.scales, STREAM.proposals, TUNING, 1)[0].index
-        == first
-    )
+    assert propose([heat((0, 0.9, 1, 1), (1, likeness, 10, 10))], STREAM, TUNING, 1)[0].index == first
 
 
 def test_a_turned_likeness_counts_for_a_little_less():

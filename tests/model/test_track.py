@@ -114,10 +114,17 @@ def test_the_track_that_has_waited_longest_is_looked_at():
     assert schedule.to_look_at([fresh, stale], 5, 1, None, REGIONS) == [stale]
 
 
+def test_possible_things_take_turns_at_being_checked_again_after_any_new_one():
+    recent, waiting, new = (looked(Box(0.3 * n, 0.1, 0.2, 0.2), 0.7 - n / 50, now=12) for n in range(3))
+    recent.checked, waiting.checked = (5, 0.7), (0, 0.7)
+    order = schedule.to_check([recent, waiting, new], np.full(3, 0.3), 12, REGIONS.stream, None, REGIONS)
+    assert order == [new, waiting, recent]
+
+
 def test_a_check_goes_to_a_new_track_and_again_only_for_a_better_look_or_after_long():
     def due(track, now, sure):
         track.seen = now
-        return bool(schedule.to_check([track], np.array([sure]), now, REGIONS.stream, None, REGIONS))
+        return bool(schedule.to_check([track], np.array([float(sure)]), now, REGIONS.stream, None, REGIONS))
 
     track = looked()
     assert due(track, 0, True) and not due(looked(cosine=0.2), 0, False)

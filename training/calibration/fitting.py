@@ -17,18 +17,19 @@ from whatsit.training.calibration.trials import Case
 Signs = Mapping[str, int]
 """The evidence that a test uses, and the sign that each weight must have."""
 
-ALIKE: Signs = dict.fromkeys(
-    ("whitened", "nearest", "verifier_whitened", "colour", "share", "blur", "words"), 1
-) | dict.fromkeys(("size", "strange", *FROM_RIVALS), -1)
-AMONG_KIN: Signs = dict.fromkeys(("whitened", "verifier_whitened", "colour", "share", "print"), 1) | {"strange": -1}
+PAIRS = "verifier_pairs", "backbone_pairs"
+LIKENESS = ("whitened", "verifier_whitened", *PAIRS, "colour", "share", "words")
+ALIKE: Signs = dict.fromkeys((*LIKENESS, "nearest", "blur"), 1) | dict.fromkeys(("size", "strange", *FROM_RIVALS), -1)
+AMONG_KIN: Signs = dict.fromkeys((*LIKENESS, "size"), 1) | {"strange": -1}
+"""Elsewhere a small thing is allowed lower scores. Among its kin it needs higher ones."""
 NO_TEST: Weights = {"bias": 80}
 NEED_A_CHECK = {*FROM_CHECK, "rival_verifier", "rival_print"}
-COST, LOOKED_COST = 0.8, 4.0
+COST, LOOKED_COST = 0.8, 3.0
 """Of a wrong answer against a miss. A track that has only been looked at can wait for its check."""
 TWINS_WEIGHT, TWINS_COST = 0.2, 10.0
 """A set of twins counts for less, and its wrong answers for more: it sets only the weights of rivals."""
-KIN_COST, KIN_DECAY = 3.0, 0.01
-NEAR_COST = 11.0
+KIN_COST, KIN_DECAY = 6.0, 0.01
+NEAR_COST = 9.0
 """A set's nearest things are seldom as alike as two backpacks in one home, so their false alarms count for more."""
 FALSE_ALARMS = 4.5
 """Percent, on the worst set."""
@@ -66,16 +67,22 @@ def fit(
     calibrators = Calibrators(looked=likeliest(False), checked=likeliest(True), kin=NO_TEST)
     limited = plain.keys() - made_up
     for name in sorted(limited):
-        empty = [case for case in sets[name] if not case.shown]
-        for _ in range(MOST_STEPS):
-            row = figures(empty, Decider(tuning.model_copy(update={"calibrators": calibrators})))
-            if max(row.get("false", 0), row.get("false1", 0)) <= FALSE_ALARMS:
-                break
-            for weights in (calibrators.looked, calibrators.checked):
-                weights["bias"] = round(weights["bias"] - BIAS_STEP, 2)
+        calibrators = shifted(sets[name], tuning.model_copy(update={"calibrators": calibrators}))
     decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
     among_kin = _among_kin([case for name in twins for case in sets[name]], decider)
     return calibrators.model_copy(update={"kin": among_kin or tuning.calibrators.kin})
+
+
+def shifted(cases: Sequence[Case], tuning: Regions) -> Calibrators:
+    """The tuning's calibrators, made as much stricter as these cases need to keep the limit of false alarms."""
+    empty, calibrators = [case for case in cases if not case.shown], tuning.calibrators.model_copy(deep=True)
+    for _ in range(MOST_STEPS):
+        row = figures(empty, Decider(tuning.model_copy(update={"calibrators": calibrators})))
+        if max(row.get("false", 0), row.get("false1", 0)) <= FALSE_ALARMS:
+            break
+        for weights in (calibrators.looked, calibrators.checked):
+            weights["bias"] = round(weights["bias"] - BIAS_STEP, 2)
+    return calibrators
 
 
 def _among_kin(cases: Sequence[Case], decider: Decider) -> Weights | None:

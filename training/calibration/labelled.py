@@ -1,6 +1,6 @@
 """A labelled set of photos: `teach/<object>/*`, `query/*` and `labels.json`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +17,8 @@ class LabelledSet:
     name: str
     teach: dict[str, list[Path]]
     queries: dict[Path, Shown]
+    unjudged: dict[Path, set[str]] = field(default_factory=dict)
+    """For some queries, the objects that may be in them too."""
 
     @classmethod
     def read(cls, root: Path) -> Self:

@@ -58,7 +58,8 @@ def photo_trials(
             if path in paths:
                 scene = recognizer.pipeline.observe(memory.prototypes, query, None)
                 shown = {i: pictures[path][name] for i, name in enumerate(memory.ids) if name in pictures[path]}
-                cases.append(Case(kind, _claims(recognizer, memory, scene), shown))
+                unjudged = [i for i, name in enumerate(memory.ids) if name in labelled.unjudged.get(path, ())]
+                cases.append(Case(kind, _claims(recognizer, memory, scene), shown, unjudged))
         return cases
 
     return [case for cases in tqdm(pool.map(observe, pictures), labelled.name, len(pictures)) for case in cases]

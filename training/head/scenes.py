@@ -1,4 +1,4 @@
-"""Made-up objects as a camera would see them: askew, among others, in any light, blurred."""
+"""Made-up objects as a camera would see them: askew, among others, in any light, blurred or cut off."""
 
 from collections.abc import Sequence
 from typing import cast
@@ -10,7 +10,7 @@ from numpy.random import Generator
 from whatsit.model.checkpoint import CROP_SIDE
 from whatsit.model.compositing import paste
 from whatsit.model.picture import Floats, Picture, resize, shrink
-from whatsit.model.regions.crops import coverage, framed_size
+from whatsit.model.regions.crops import GREY, coverage, framed_size
 from whatsit.training.head.things import Materials, colour
 
 SCENE_SIDE = 320
@@ -36,12 +36,19 @@ def photograph(picture: Picture, draw: Generator) -> Picture:
     seen = cast(Picture, cv2.multiply(cv2.transform(picture, mixing), shade, dtype=cv2.CV_8U))
     if draw.random() < 0.5:
         seen = resize(shrink(seen, int(max(height, width) * draw.uniform(0.3, 0.9))), width, height)
-    if draw.random() < 0.25:
-        trail, (x, y) = np.zeros((11, 11), np.float32), draw.integers(-5, 6, 2).tolist()
-        cv2.line(trail, (5 - x, 5 - y), (5 + x, 5 + y), 1)
-        seen = cast(Picture, cv2.filter2D(seen, -1, trail / trail.sum()))
+    if draw.random() < 0.3:
+        seen = _smeared(seen, draw, reach=int(draw.choice([5, 11])))
+    if draw.random() < 0.12:
+        grain = draw.standard_normal(seen.shape, np.float32) * draw.uniform(1, 5)
+        seen = (seen * draw.uniform(0.25, 0.6) + grain).clip(0, 255).astype(np.uint8)
     encoded = cv2.imencode(".jpg", seen, (cv2.IMWRITE_JPEG_QUALITY, int(draw.integers(50, 95))))[1]
     return cast(Picture, cv2.imdecode(encoded, cv2.IMREAD_COLOR))
+
+
+def _smeared(picture: Picture, draw: Generator, reach: int) -> Picture:
+    trail, (x, y) = np.zeros((2 * reach + 1,) * 2, np.float32), draw.integers(-reach, reach + 1, 2).tolist()
+    cv2.line(trail, (reach - x, reach - y), (reach + x, reach + y), 1)
+    return cast(Picture, cv2.filter2D(picture, -1, trail / trail.sum()))
 
 
 def askew(thing: Picture, draw: Generator, angle: float) -> Floats:
@@ -73,7 +80,11 @@ def close_up(materials: Materials, thing: Picture, draw: Generator) -> tuple[Pic
     mask = lay(canvas, thing, (corners / extent + 0.5 + draw.normal(0, 0.05, 2)) * CROP_SIDE)
     if draw.random() < 0.2:
         paste(canvas, shrink(materials.thing(int(draw.integers(1 << 30))), 72), *draw.integers(-20, CROP_SIDE - 30, 2))
-    return photograph(canvas, draw), coverage(mask)
+    seen = photograph(canvas, draw)
+    if draw.random() < 0.12:  # The edge of the picture cuts it off.
+        turns, depth = int(draw.integers(4)), int(draw.uniform(0.1, 0.4) * CROP_SIDE)
+        np.rot90(seen, turns)[:depth], np.rot90(mask, turns)[:depth] = GREY[:3], 0
+    return seen, coverage(mask)
 
 
 def clutter(materials: Materials, things: Sequence[Picture], draw: Generator) -> tuple[Picture, Floats]:

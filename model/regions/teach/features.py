@@ -80,7 +80,9 @@ def _tensors(studies: Sequence[Study]) -> Tensors:
     turned_near = unit(np.mean([one.near[1:] for one in turned] or [near[None]], (0, 1)))
     turned_looks = np.mean([one.looks[1:] for one in turned] or [np.tile(looks.mean(0), (3, 1))], 0)
     prints = [each for one in studies for each in one.prints]
+    patches = [one.patches.to_tensors() for one in studies if one.patches]
     return {
+        **{name: np.array([one[name] for one in patches]) for name in patches[0]},
         "search": np.array([(far + near) / 2, turned_near]),
         "looks": unit(np.vstack([looks.mean(0), turned_looks])),
         "look_views": looks,

@@ -18,6 +18,7 @@ from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.regions.verify.check import check
 from whatsit.model.regions.verify.evidence import evidence_of
 from whatsit.model.regions.verify.look import look_at
+from whatsit.model.regions.verify.patches import Patches, paired
 from whatsit.model.similarity import unit
 from whatsit.model.tensors import Tensors
 
@@ -36,7 +37,7 @@ def rehearse(
             return (advice.HARD_TO_FIND,)
     prototypes, query = RegionPrototypes.of([tensors], nets, tuning), QueryImage(_without(pictures[0], masks[0]))
     heat = Heat.of(nets.search(fit(query.picture, SEARCHED_AREA)[None])[0], prototypes.search, tuning.search)
-    boxes = [one.box for one in propose([heat], tuning.stream.scales, PLACES, tuning.search, None)]
+    boxes = [one.box for one in propose([heat], tuning.stream, tuning.search, None)[:PLACES]]
     around = [(box, 0) for box in boxes if not box_of(masks[0]).holds_centre_of(box)]
     looks = look_at(around, query, prototypes, nets, tuning) if around else []
     likeliest = max(looks, key=lambda look: look.cosine, default=None)
@@ -54,7 +55,18 @@ def _left_out(tensors: Tensors, number: int, tuning: Regions) -> Floats:
         return float((others @ own).max()), float(whiten(own) @ whiten(unit(others.mean(0))))
 
     (nearest, whitened), verified = cosines("look_views"), cosines("verifier_views")[1]
-    return evidence_of(1, nearest=nearest, whitened=whitened, verifier_whitened=verified, colour=cosines("palettes")[0])
+    rest = [other for other in range(len(tensors["verifier_views"])) if other != number]
+    seen, views = Patches.from_tensors(tensors, number), Patches.from_tensors(tensors, rest)
+    by_verifier, by_backbone = paired(seen, views, tuning.matching)
+    return evidence_of(
+        1,
+        nearest=nearest,
+        whitened=whitened,
+        colour=cosines("palettes")[0],
+        verifier_whitened=verified,
+        verifier_pairs=by_verifier,
+        backbone_pairs=by_backbone,
+    )
 
 
 def _without(picture: Picture, mask: Picture) -> Picture:

@@ -15,6 +15,7 @@ from whatsit.model.regions.teach.augment import at_several_sizes, on_ground
 from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.regions.verify.colour import palette
 from whatsit.model.regions.verify.keypoints import Keypoints, Print
+from whatsit.model.regions.verify.patches import Patches
 from whatsit.model.similarity import unit
 from whatsit.model.tensors import Tensors
 
@@ -27,6 +28,7 @@ class Study:
     """(1 + turns, search width)."""
     far: Floats | None
     verified: Floats | None
+    patches: Patches | None
     palette: Floats
     prints: list[Print]
 
@@ -47,14 +49,16 @@ def study(picture: Picture, mask: Picture, number: int, count: int, nets: Networ
     looks[1] = unit(looks[0] + looks[1])
     near = unit((shares[:, None] ** 2 @ searched)[:, 0])
 
-    far = verified = None
+    far = verified = patches = None
     if number < settings.staged_views:
         canvas, copies = at_several_sizes(layer[box.slices(picture.shape)], number)
         far = unit(copies**2 @ nets.search(canvas[None]).reshape(copies.shape[1], -1)).mean(0)
     if number < settings.verified_views:
-        verified = unit(pooling(inside) @ nets.verifier(natural[None])[0])
+        by_verifier = nets.verifier(natural[None])[0]
+        verified = unit(pooling(inside) @ by_verifier)
+        patches = Patches.of(by_verifier, looked[0] + looked[1], inside, tuning.matching)
     prints = _prints(layer, frame, number, count, tuning)
-    return Study(looks[1:], near[1:], far, verified, palette(natural, inside), prints)
+    return Study(looks[1:], near[1:], far, verified, patches, palette(natural, inside), prints)
 
 
 def glance(picture: Picture, mask: Picture, nets: Networks, verified: bool = True) -> Tensors:

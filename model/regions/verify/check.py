@@ -13,7 +13,8 @@ from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
 from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
 from whatsit.model.regions.verify.keypoints import Keypoints, Match, match
-from whatsit.model.regions.verify.look import Look, look_through
+from whatsit.model.regions.verify.look import Look, look_at, look_through
+from whatsit.model.regions.verify.patches import Patches, paired
 from whatsit.model.regions.verify.read import read
 from whatsit.model.similarity import unit
 
@@ -29,14 +30,19 @@ def check(
 ) -> list[Check]:
     """All kinds of evidence for each look. `most` is the budget of taught keypoints to match."""
     matches = [_match_prints(look, query, prototypes, tuning, most) for look in looks]
-    looks = [_aligned(*pair, query, prototypes, nets, tuning) for pair in zip(looks, matches, strict=True)]
+    looks = [_best_framed(*pair, query, prototypes, nets, tuning) for pair in zip(looks, matches, strict=True)]
     size = np.array(query.picture.shape[1::-1])[:, None]
     upright = [np.rot90(crop(query.picture, look.frame * size), -look.turns) for look in looks]
-    results = []
-    for look, found, patches in zip(looks, matches, nets.verifier(np.array(upright)), strict=True):
-        feature = unit(pooling(np.rot90(look.inside.reshape(CROP_CELLS, -1), -look.turns).ravel()) @ patches)
+    encoded, results = (nets.verifier(np.array(upright)), nets.look(upright)[1]), []
+    for look, found, by_verifier, by_backbone in zip(looks, matches, *encoded, strict=True):
+        inside = np.rot90(look.inside.reshape(CROP_CELLS, -1), -look.turns).ravel()
+        feature = unit(pooling(inside) @ by_verifier)
         whitened = prototypes.whitened_verifier @ prototypes.verifier_whitening(feature)
         evidence = evidence_of(len(prototypes), verifier=prototypes.verifier @ feature, verifier_whitened=whitened)
+        seen = Patches.of(by_verifier, by_backbone, inside, tuning.matching)
+        for index in np.argsort(-whitened - look.evidence[:, COLUMN["whitened"]])[: tuning.matching.objects]:
+            pairs = paired(seen, Patches.from_tensors(prototypes.objects[index]), tuning.matching)
+            evidence[index, [COLUMN["verifier_pairs"], COLUMN["backbone_pairs"]]] = pairs
         for index, one in found.items():
             evidence[index, COLUMN["print"]] = np.log(one.inliers / tuning.keypoints.fewest_inliers)
             evidence[index, COLUMN["share"]] = one.share
@@ -63,12 +69,17 @@ def _match_prints(
     return matches
 
 
-def _aligned(
+def _best_framed(
     look: Look, matches: dict[int, Match], query: QueryImage, objects: RegionPrototypes, nets: Networks, tuning: Regions
 ) -> Look:
-    """Where a print matches, a look that is turned and slanted as the taught view was, if that fits better."""
+    """The verifier is too slow to try several crops, so the backbone picks one.
+
+    It tries wider crops, one that is centred on the thing, and one that is turned and slanted as a matching print is.
+    """
+    boxes = [look.box.grown(share) for share in tuning.verification.wider]
+    boxes += [look.box] if look.box.iou(look.region) < tuning.verification.well_framed else []
+    others = look_at([(box, look.leader) for box in boxes], query, objects, nets, tuning)
     best = max(matches, key=lambda index: matches[index].inliers, default=None)
-    if best is None or matches[best].inliers < tuning.keypoints.aligning:
-        return look
-    (aligned,) = look_through([(matches[best].frame, best)], query, objects, nets, tuning)
-    return aligned if aligned.cosine > look.cosine and aligned.box.holds_centre_of(look.box) else look
+    if best is not None and matches[best].inliers >= tuning.keypoints.aligning:
+        others += look_through([(matches[best].frame, best)], query, objects, nets, tuning)
+    return max([look, *(one for one in others if one.box.holds_centre_of(look.box))], key=lambda one: one.cosine)

@@ -18,6 +18,8 @@ FROM_LOOK = {
 FROM_CHECK = {
     "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",
     "verifier_whitened": "the same cosine, once what the user's objects share is damped",
+    "verifier_pairs": "how well the verifier's patches of the thing pair off with those of the object's views",
+    "backbone_pairs": "the same for the backbone's patches",
     "print": "the log of the number of keypoints that match",
     "share": "of the keypoints on the thing, those that match",
     "words": "of the letters of the object's prominent words, those that were read in their places. A few say less",

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from whatsit.model.checkpoint import Regions
+from whatsit.model.picture import Floats
+from whatsit.model.regions.decide import PRESENT
 from whatsit.model.regions.track import Track, on_one_thing
 from whatsit.model.regions.verify.evidence import COLUMN
 from whatsit.model.tuning import Budget
@@ -35,17 +36,18 @@ def to_look_closer(looked: Sequence[Track], now: int, count: int, tuning: Region
 
 
 def to_check(
-    tracks: Sequence[Track], sure: NDArray[np.bool_], now: int, budget: Budget, find: int | None, tuning: Regions
+    tracks: Sequence[Track], confidence: Floats, now: int, budget: Budget, find: int | None, tuning: Regions
 ) -> list[Track]:
     """Of the promising tracks that were looked at in this picture: new ones, then those in doubt, then the rest.
 
-    A thing that must be read is read again and again, since nothing else would show that its twin has taken its place.
+    `confidence` is each track's best. A thing that must be read is read again and again, since nothing else would
+    show that its twin has taken its place.
     """
     settings = tuning.verification
     highest = max((track.merit for track in tracks), default=0)
     least = np.clip(highest, settings.worth_a_check - budget.benefit_of_doubt, settings.worth_a_check)
 
-    def need(track: Track, is_sure: bool) -> int:
+    def need(track: Track, confidence: float) -> int:
         if track.seen < now or track.pending or track.merit < least:
             return 0
         if any(_outshines(other, track, tuning) for other in tracks):
@@ -53,14 +55,18 @@ def to_check(
         if track.checked is None:
             return 2
         when, merit = track.checked
-        if not is_sure and track.merit > merit + settings.better_look:
+        if confidence <= PRESENT and track.merit > merit + settings.better_look:
             return 2
         assert track.look
         must_read = bool(track.look.evidence[track.leader, COLUMN["must_read"]])
-        return int(must_read or now - when >= settings.check_again)
+        return int(must_read or tuning.decision.possible <= confidence <= PRESENT or now - when >= settings.check_again)
 
-    needs = {track: level for track, is_sure in zip(tracks, sure, strict=True) if (level := need(track, is_sure))}
-    return sorted(needs, key=lambda track: (needs[track], _rank(track, find)), reverse=True)
+    def waited(track: Track) -> int:
+        """Those that are only checked again take turns."""
+        return now - track.checked[0] if track.checked and needs[track] == 1 else 0
+
+    needs = {track: level for track, own in zip(tracks, confidence, strict=True) if (level := need(track, own))}
+    return sorted(needs, key=lambda track: (needs[track], waited(track), _rank(track, find)), reverse=True)
 
 
 def any_to_read(tracks: Sequence[Track], tuning: Regions) -> bool:
