@@ -18,7 +18,7 @@ def train(argv: Sequence[str] | None = None) -> None:
         "whatsit-train", description="Train a checkpoint. The same command resumes a run that was interrupted."
     )
     parser.add_argument("--data", type=Path, required=True, metavar="ROOT", help=_DATA)
-    parser.add_argument("--recipe", default="default", help="default, paper, another shipped recipe, or a TOML file")
+    parser.add_argument("--recipe", default="default", help="fine-tune, default, paper, another shipped one, or a file")
     parser.add_argument("--episodes", type=_positive, metavar="N", help="instead of the recipe's number")
     parser.add_argument("--out", type=Path, required=True, metavar="PATH", help="the checkpoint to write")
     parser.add_argument("--seed", type=int, help="instead of the recipe's")

@@ -45,6 +45,10 @@ class Job(Generic[E]):
     """Without it, the last weights are kept."""
     facts: dict[str, Any] = field(default_factory=dict)
     """JSON about the data, for the checkpoint's record. A run resumes only where these are the same."""
+    starts_trained: bool = False
+    """If so, the first weights are kept unless later ones validate better."""
+    finish: Callable[[Checkpoint], Checkpoint] = lambda checkpoint: checkpoint
+    """Is given the weights that are kept, and gives the checkpoint to write."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,8 @@ class Loop(Generic[E]):
             )
             episodes = stack.enter_context(closing(prefetch(self._episode, mine, self.workers)))
             if not first:
-                self._validate()
+                score = self._validate()
+                self._keep_if_best(score if self.job.starts_trained else None)
             for update in updates:
                 bar.set_postfix(loss=f"{self._update(update, episodes, bar):.3f}", refresh=False)
                 self.progress.episode = update.stop
@@ -71,9 +72,11 @@ class Loop(Generic[E]):
                     self._save()
         if machine.leads:
             kept = self._export() if self.progress.best_score is None else Checkpoint.load(self.folder.best)
-            kept.save(self.folder.out)
+            self.job.finish(kept).save(self.folder.out)
             self.folder.finish()
-            self._say(f"Wrote {self.folder.out}, from episode {kept.description.training['episode']}.")
+            if not (episode := kept.description.training["episode"]):
+                self._say("Training did no better on the held-out objects, so the weights that it began with are kept.")
+            self._say(f"Wrote {self.folder.out}, from episode {episode}.")
 
     def _episode(self, number: int) -> E:
         return self.job.episodes(number, self.recipe.seed)

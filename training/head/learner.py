@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +13,7 @@ from whatsit.model.networks.build import tensors_of
 from whatsit.model.networks.cells import FINE_WIDTHS, Projection, doubled
 from whatsit.model.networks.feat import Feat
 from whatsit.model.similarity import logits
-from whatsit.training.head.start import Start
+from whatsit.training.head.start import Start, trained
 from whatsit.training.job import Learner
 from whatsit.training.lite import encode_all, random_subset, with_gradient
 from whatsit.training.machine import Machine
@@ -67,10 +68,20 @@ class HeadLearner(Learner[Episode]):
         super().__init__()
         self.description, self.machine, self.clips_with_gradient = description, machine, clips
         self.search, self.look = Standardised(search), Standardised(look)
+        self.frozen = head_independent_tensors()
         self.background = nn.Parameter(torch.tensor(7.0))
         self.adapter = Feat(look.weights.shape[1], output_dropout=0.1)
         nn.init.zeros_(self.adapter.output.weight)
         nn.init.zeros_(self.adapter.output.bias)
+
+    @classmethod
+    def resuming(cls, checkpoint: Checkpoint, samples: Tensor, machine: Machine, clips: int) -> Self:
+        """With a checkpoint's head. `samples` are some (samples, taps) of the data."""
+        search, look = (trained(checkpoint.part(name), samples) for name in ("search", "look"))
+        learner = cls(checkpoint.description, search, look, machine, clips)
+        learner.adapter.load_state_dict({name: torch.tensor(one) for name, one in checkpoint.part("adapter").items()})
+        learner.frozen = {name: checkpoint.tensors[name] for name in learner.frozen}
+        return learner
 
     def rates(self) -> list[tuple[list[nn.Parameter], float]]:
         return [
@@ -90,7 +101,7 @@ class HeadLearner(Learner[Episode]):
         """Half precision keeps the file small, and is finer than the bf16 that serves it."""
         networks = {"search": self.search.projection(), "look": self.look.projection(), "adapter": self.adapter}
         halved = {name: tensor.astype("float16") for name, tensor in tensors_of(**networks).items()}
-        return Checkpoint(self.description, halved | head_independent_tensors())
+        return Checkpoint(self.description, halved | self.frozen)
 
     def _look_loss(self, episode: Episode) -> Tensor:
         """Every right pair must outscore every wrong pair, not only its own query's: one threshold serves them all."""

@@ -10,11 +10,12 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import trange
 
-from whatsit.model.networks.cells import doubled
+from whatsit.model.networks.cells import Taps, doubled
 from whatsit.model.picture import Floats, Picture
 from whatsit.model.regions.crops import pooling
 from whatsit.training.head.scenes import close_up, clutter
 from whatsit.training.head.things import Materials
+from whatsit.training.machine import Machine
 from whatsit.training.seeds import random
 
 VARIANTS, VIEWS = 3, 5
@@ -49,32 +50,54 @@ class Pool:
     @torch.no_grad()
     def make(cls, materials: Materials, encode: Encode, families: int, rooms: int, seed: int) -> "Pool":
         close_ups = [_family(materials, encode, random(seed, "family", n)) for n in trange(families, desc="Close-ups")]
-        made = [_room(materials, encode, random(seed, "room", n)) for n in trange(rooms, desc="Scenes")]
+        made = [_made_up_room(materials, encode, random(seed, "room", n)) for n in trange(rooms, desc="Scenes")]
         return cls(torch.stack(close_ups), *(torch.stack(part) for part in zip(*made, strict=True)))
+
+
+def encoder(backbone: str, machine: Machine) -> Encode:
+    taps = Taps(backbone).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def encode(batch: Picture) -> tuple[Tensor, Tensor]:
+        with machine.autocast():
+            fine, coarse = taps(torch.from_numpy(batch).to(machine.device))
+        return fine.cpu(), coarse.cpu()
+
+    return encode
+
+
+def teaching_scenes(draw: np.random.Generator) -> Tensor:
+    """(scenes, scenes): for each scene of a room, some of the others."""
+    return torch.from_numpy((draw.random((SCENES, SCENES)) < 0.5) & ~np.eye(SCENES, dtype=bool)).float()
 
 
 def _family(materials: Materials, encode: Encode, draw: np.random.Generator) -> Tensor:
     family = int(draw.integers(1 << 30))
     things = [materials.thing(family, variant) for variant in range(VARIANTS)]
     views = [close_up(materials, thing, draw) for thing in things for _ in range(VIEWS)]
-    return _pooled(views, encode).view(VARIANTS, VIEWS, -1)
+    return pooled(views, encode).view(VARIANTS, VIEWS, -1)
 
 
-def _pooled(views: Sequence[tuple[Picture, Floats]], encode: Encode) -> Tensor:
+def pooled(views: Sequence[tuple[Picture, Floats]], encode: Encode) -> Tensor:
     pictures, shares = zip(*views, strict=True)
     fine, coarse = encode(np.stack(pictures))
     weights = torch.from_numpy(pooling(np.stack(shares)))[:, None]
-    pooled = [weights @ cells.flatten(1, 2).float() for cells in (fine, doubled(coarse))]
-    return torch.cat(pooled, -1)[:, 0]
+    return torch.cat([weights @ cells.flatten(1, 2).float() for cells in (fine, doubled(coarse))], -1)[:, 0]
 
 
-def _room(materials: Materials, encode: Encode, draw: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
+def _made_up_room(materials: Materials, encode: Encode, draw: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
     families = draw.integers(1 << 30, size=THINGS_A_ROOM - 2).tolist()
     things = [materials.thing(family) for family in families] + [materials.thing(family, 1) for family in families[:2]]
+    return room(materials, [[thing] for thing in things], encode, draw)
+
+
+def room(
+    materials: Materials, things: Sequence[Sequence[Picture]], encode: Encode, draw: np.random.Generator
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Each thing has one or more cut-outs, and a scene shows any of them."""
     pictures, shares = [], []
     for _ in range(SCENES):
         shown = draw.permutation(THINGS_A_ROOM)[:THINGS_A_SCENE]
-        picture, share = clutter(materials, [things[number] for number in shown], draw)
+        picture, share = clutter(materials, [things[n][int(draw.integers(len(things[n])))] for n in shown], draw)
         pictures.append(picture)
         shares.append(torch.zeros(THINGS_A_ROOM, share.shape[1]))
         shares[-1][shown] = torch.from_numpy(share)

@@ -1,4 +1,4 @@
-"""The untrained head: the directions in which objects differ most, against how much one object's views differ."""
+"""Where training starts: from a trained head, or from the directions in which objects differ more than their views."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from whatsit.model.networks.cells import COARSE_WIDTHS, FINE_WIDTHS, doubled
+from whatsit.model.tensors import Tensors
 from whatsit.training.head.pool import Pool
 
 SHRINKAGE = 0.3
@@ -26,14 +27,27 @@ class Start:
 def discriminant(samples: Tensor, width: int) -> Start:
     """Linear discriminant analysis of (objects, samples, taps)."""
     flat = samples.flatten(0, 1)
-    mean = flat.mean(0)
-    spread = torch.cat([(part + part.mean()) / 2 for part in torch.split(flat.std(0), [*FINE_WIDTHS, *COARSE_WIDTHS])])
+    mean, spread = flat.mean(0), _spread(flat)
     total = ((flat - mean) / spread).T.cov()
     within = ((samples - samples.mean(1, keepdim=True)).flatten(0, 1) / spread).T.cov()
     identity = torch.eye(len(mean))
     whiten = torch.linalg.solve_triangular(torch.linalg.cholesky(within + SHRINKAGE * identity), identity, upper=False)
     directions = torch.linalg.eigh(whiten @ total @ whiten.T).eigenvectors[:, -width:]
     return Start(mean, spread, whiten.T @ directions)
+
+
+def trained(projection: Tensors, samples: Tensor) -> Start:
+    """A checkpoint's projection, put on the scale of some (samples, taps)."""
+    weights = {name: torch.tensor(tensor, dtype=torch.float32) for name, tensor in projection.items()}
+    matrix, mean = torch.cat([weights["fine.weight"].T, weights["coarse.weight"].T]), samples.mean(0)
+    # The nearest point to the samples' mean that the projection sends to zero.
+    mean -= (mean @ matrix + weights["fine.bias"]) @ torch.linalg.pinv(matrix, rtol=1e-3)
+    return Start(mean, _spread(samples), matrix * _spread(samples)[:, None])
+
+
+def _spread(samples: Tensor) -> Tensor:
+    """Halfway between each tap's own and its layer's."""
+    return torch.cat([(part + part.mean()) / 2 for part in torch.split(samples.std(0), [*FINE_WIDTHS, *COARSE_WIDTHS])])
 
 
 def object_cells(pool: Pool) -> Tensor:

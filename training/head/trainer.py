@@ -4,21 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-import torch
 from filelock import FileLock
 from pydantic import Field
-from torch import Tensor
 
 from whatsit.model.checkpoint import Description
-from whatsit.model.networks.cells import Taps
-from whatsit.model.picture import Picture, shrink
+from whatsit.model.picture import shrink
 from whatsit.training.data import catalogue
 from whatsit.training.data.layout import DataSet
 from whatsit.training.data.loading import Frames
 from whatsit.training.errors import RecipeError
 from whatsit.training.head.learner import Episode, HeadLearner
-from whatsit.training.head.pool import SCENES, VARIANTS, VIEWS, Pool
+from whatsit.training.head.pool import VARIANTS, VIEWS, Pool, encoder, teaching_scenes
 from whatsit.training.head.start import discriminant, object_cells
 from whatsit.training.head.things import Materials, read_cut_outs
 from whatsit.training.job import Job, Workplace
@@ -73,14 +69,8 @@ def _pool(
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
-            machine, pictures, draw = workplace.machine, settings.pictures, random(settings.seed, name, 0)
-            taps = Taps(settings.model.backbone).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-
-            def encode(batch: Picture) -> tuple[Tensor, Tensor]:
-                with machine.autocast():
-                    fine, coarse = taps(torch.from_numpy(batch).to(machine.device))
-                return fine.cpu(), coarse.cpu()
-
+            pictures, draw = settings.pictures, random(settings.seed, name, 0)
+            encode = encoder(settings.model.backbone, workplace.machine)
             videos = [Frames(video) for user in users for thing in user.things for video in thing.videos]
             places = [(frames, number) for frames in videos for number in range(0, len(frames), 10)]
             chosen = [places[index] for index in draw.permutation(len(places))[: min(pictures.photos, 10 * families)]]
@@ -96,6 +86,5 @@ def _episode(pool: Pool, task: Task, number: int, seed: int) -> Episode:
     objects = objects[draw.permutation(len(objects))][:, draw.permutation(VIEWS)]
     shots, taught = int(draw.integers(1, VIEWS - 1)), int(draw.integers(2, len(objects) * (VARIANTS - 1) // VARIANTS))
     room = int(draw.integers(len(pool.shares)))
-    teaches = torch.from_numpy((draw.random((SCENES, SCENES)) < 0.5) & ~np.eye(SCENES, dtype=bool)).float()
     scenes = pool.fine[room], pool.coarse[room], pool.shares[room]
-    return Episode(objects[:, :shots], objects[:, shots:], taught, *scenes, teaches)
+    return Episode(objects[:, :shots], objects[:, shots:], taught, *scenes, teaching_scenes(draw))
