@@ -20,6 +20,13 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def drawn(tmp_path_factory):
+    from tests.drawn import draw_all
+
+    return draw_all(tmp_path_factory.mktemp("drawn"))
+
+
+@pytest.fixture(scope="session")
 def baseline():
     from whatsit.model.recognizer import Recognizer
 

@@ -22,11 +22,11 @@ def me(client, user):
 
 
 @pytest.fixture(scope="session")
-def stills(data, tmp_path_factory):
+def stills(drawn, tmp_path_factory):
     """A photo of the cup and one of the box."""
     folder = tmp_path_factory.mktemp("stills")
     for name in ("cup", "box"):
-        (folder / f"{name}.jpg").write_bytes(jpeg.encode(next(read_frames(data / f"videos/later/{name}.mp4", 640))))
+        (folder / f"{name}.jpg").write_bytes(jpeg.encode(next(read_frames(drawn / f"videos/later/{name}.mp4", 640))))
     return {name: folder / f"{name}.jpg" for name in ("cup", "box")}
 
 

@@ -36,15 +36,15 @@ def test_an_object_from_teaching_to_deletion(me, stills):
     assert caught.value.status == 404
 
 
-def test_photos_and_videos_are_recognised(owner, stills, data):
+def test_photos_and_videos_are_recognised(owner, stills, drawn):
     answer = owner.recognize(stills["box"], top=1)
     assert answer.object == "box" and [one.name for one in answer.present] == ["box"] and len(answer.candidates) == 1
 
-    answers = list(owner.recognize_video(data / "videos/later/cup.mp4"))
+    answers = list(owner.recognize_video(drawn / "videos/later/cup.mp4"))
     assert [answer.frame for answer in answers] == list(range(83))
     assert {answer.object for answer in answers} == {"cup"}
     with pytest.raises(ClientError, match="recognize_video"):
-        owner.recognize(data / "videos/later/cup.mp4")
+        owner.recognize(drawn / "videos/later/cup.mp4")
 
 
 def test_the_stream_survives_a_bad_frame(owner, stills):
@@ -114,11 +114,11 @@ def test_any_user_id_arrives_as_it_is(server, client, text):
     assert server.http.get("/me", headers={"Authorization": f"Bearer {token}"}).json()["user"] == f"id{text}"
 
 
-def test_failures_name_their_cause(server, me, data, tmp_path):
+def test_failures_name_their_cause(server, me, drawn, tmp_path):
     with pytest.raises(ClientError, match=r"missing\.jpg"):
         me.teach("cup", tmp_path / "missing.jpg")
     with pytest.raises(ClientError, match=r"audio-only-aac\.m4a") as caught:
-        me.teach("cup", data / "media/audio-only-aac.m4a")
+        me.teach("cup", drawn / "sound.m4a")
     assert caught.value.code == "audio_only"
     with Client(server.url, "wrong") as stranger, pytest.raises(ClientError) as caught:
         assert stranger.ready()

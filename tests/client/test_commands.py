@@ -24,11 +24,11 @@ def example(language):
 
 
 @pytest.fixture
-def files(data, stills, tmp_path):
+def files(drawn, stills, tmp_path):
     """The files that the docs speak of."""
     (tmp_path / "photos").mkdir()
-    shutil.copy(data / "videos/teach/cup/0.mp4", tmp_path / "cup.mp4")
-    shutil.copy(data / "videos/later/cup.mp4", tmp_path / "sweep.mp4")
+    shutil.copy(drawn / "videos/teach/cup/0.mp4", tmp_path / "cup.mp4")
+    shutil.copy(drawn / "videos/later/cup.mp4", tmp_path / "sweep.mp4")
     shutil.copy(stills["cup"], tmp_path / "table.jpg")
     shutil.copy(stills["cup"], tmp_path / "photos/one.jpg")
     return tmp_path
@@ -89,9 +89,9 @@ def test_a_video_is_told_only_when_the_answer_changes(shell, files, owner):
     )
 
 
-def test_a_camera_is_watched_until_it_stops(server, owner, data, tmp_path, monkeypatch, capsys):
+def test_a_camera_is_watched_until_it_stops(server, owner, drawn, tmp_path, monkeypatch, capsys):
     capture, opened = cv2.VideoCapture, []
-    monkeypatch.setattr(cv2, "VideoCapture", lambda n: opened.append(n) or capture(data / "videos/later/cup.mp4"))
+    monkeypatch.setattr(cv2, "VideoCapture", lambda n: opened.append(n) or capture(drawn / "videos/later/cup.mp4"))
     monkeypatch.setenv("WHATSIT_API_KEY", server.key)
     args = argparse.Namespace(user=owner.id, source="2", json=True, draw=tmp_path / "a.mkv", top=5, url=server.url)
     with pytest.raises(WhatsitError, match="Camera 2 stopped"):

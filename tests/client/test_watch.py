@@ -96,7 +96,7 @@ def test_a_mistyped_address_is_not_repeated(shell, owner):
     assert PASSWORD not in shell("whatsit", "watch", owner.id, f"rstp://admin:{PASSWORD}@camera", status=1).stderr
 
 
-def test_the_recipe_sends_events_to_a_broker(server, me, data, stills, tmp_path):
+def test_the_recipe_sends_events_to_a_broker(server, me, drawn, stills, tmp_path):
     publisher = shutil.which("mosquitto_pub")
     broker = publisher and shutil.which("mosquitto", path=f"{os.environ['PATH']}:{Path(publisher).parents[1]}/sbin")
     if not (broker and shutil.which("jq")):
@@ -104,7 +104,7 @@ def test_the_recipe_sends_events_to_a_broker(server, me, data, stills, tmp_path)
     me.teach('my "cup"', stills["cup"])
     port, log = str(free_port()), tmp_path / "received"
     recipe = re.findall(r"```sh\n(.*?)```", (Path(__file__).parents[2] / "docs/watching.md").read_text(), re.S)[-1]
-    env = server.env | {"BROKER": "127.0.0.1", "PORT": port, "CAMERA": str(data / "videos/later/cup.mp4")}
+    env = server.env | {"BROKER": "127.0.0.1", "PORT": port, "CAMERA": str(drawn / "videos/later/cup.mp4")}
     env["PATH"] = f"{Path(sys.executable).parent}:{env['PATH']}"
     with running([broker, "-v", "-p", port], env, tmp_path / "broker"):
         until(lambda: "running" in (tmp_path / "broker").read_text())

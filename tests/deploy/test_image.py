@@ -57,15 +57,15 @@ def test_training_says_what_to_install(installed, tmp_path):
     assert result.returncode == 1 and "'.[train]'" in result.stderr and "Traceback" not in result.stderr
 
 
-def test_the_images_models_serve_with_no_hub_and_pass_the_health_check(installed, tmp_path, serve, data):
+def test_the_images_models_serve_with_no_hub_and_pass_the_health_check(installed, tmp_path, serve, data, drawn):
     (tmp_path / "checkpoints").mkdir()
     trained = shutil.copy(data.parent / "released/0.2.0/trained.safetensors", tmp_path / "checkpoints")
     prepared = run(installed, ROOT / "docker/prepare.py", tmp_path / "checkpoints", tmp_path / "models")
     assert prepared.returncode == 0, prepared.stderr
     env = installed | {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "no-hub")}
     server = serve(trained, env=env, cache_dir=tmp_path / "models")
-    server.teach("ada", "cup", data / "videos/teach/cup/0.mp4")
-    assert server.recognize("ada", data / "things/query/000.jpg")["candidates"][0]["name"] == "cup"
+    server.teach("ada", "cup", drawn / "videos/teach/cup/0.mp4")
+    assert server.recognize("ada", drawn / "desk.jpg")["candidates"][0]["name"] == "cup"
     assert server.http.get("/words", headers={"Accept-Language": "de"}).json()["language"] == "de"
 
     check = json.loads(re.search(r"HEALTHCHECK.*?CMD (\[.*?\])\n", (ROOT / "docker/Dockerfile").read_text(), re.S)[1])

@@ -35,7 +35,7 @@ def is_ready(http):
         return http.get("/readyz").status_code == 200
 
 
-def test_replicas_behind_the_proxy_serve_one_user_and_outlive_a_loss(tmp_path, serve, start_redis, data):
+def test_replicas_behind_the_proxy_serve_one_user_and_outlive_a_loss(tmp_path, serve, start_redis, drawn):
     port = free_port()
     services = compose("replicas", WHATSIT_DOMAIN=f"localhost:{port}")["services"]
     redis = start_redis(**redis_options(services["redis"]["command"]))
@@ -54,7 +54,7 @@ def test_replicas_behind_the_proxy_serve_one_user_and_outlive_a_loss(tmp_path, s
         assert http.get("/").status_code == 200
         assert http.get("/metrics").status_code == 404
         for name in ("box", "cup"):
-            video = (data / f"videos/teach/{name}/0.mp4").read_bytes()
+            video = (drawn / f"videos/teach/{name}/0.mp4").read_bytes()
             assert http.post("/users/ada/objects", data={"name": name}, files={"files": video}).status_code == 201
         frame = http.get("/users/ada/objects/{id}/examples/{examples[0][id]}/thumbnail".format(**_cup(http))).content
 

@@ -15,8 +15,8 @@ def square(level, side=100):
 EMPTY, FULL = square(0), square(255)
 
 
-def test_edges_are_canny_100_200_on_blurred_grey_at_224(data):
-    photo = cv2.resize(cv2.imread(data / "things/teach/backpack/0.jpg", cv2.IMREAD_COLOR_RGB), (224, 224))
+def test_edges_are_canny_100_200_on_blurred_grey_at_224(drawn):
+    photo = cv2.resize(cv2.imread(drawn / "things/atlas/0.jpg", cv2.IMREAD_COLOR_RGB), (224, 224))
     blurred = cv2.GaussianBlur(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), (5, 5), 0)
     assert edge_count(photo) == np.count_nonzero(cv2.Canny(blurred, 100, 200)) > 32
     assert edge_count(photo.repeat(2, 0).repeat(2, 1)) == edge_count(photo)

@@ -10,8 +10,8 @@ TO_HLG = "format=gbrp,zscale=tin=bt709:pin=bt709:npl=203:p=bt2020:m=bt2020nc:t=a
 
 
 @pytest.fixture(scope="module")
-def recordings(data, tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("devices"), data / "videos/teach/cup/0.mp4"
+def recordings(drawn, tmp_path_factory):
+    folder, source = tmp_path_factory.mktemp("devices"), drawn / "videos/teach/cup/0.mp4"
     x265 = ["-c:v", "libx265", "-preset", "ultrafast", "-x265-params", "log-level=error:keyint=30"]
     ffmpeg("-i", source, "-vf", TO_HLG, *x265, "-crf", 22, folder / "hdr.mov")
     ffmpeg("-i", source, "-vf", "transpose=cclock", "-preset", "veryfast", "-g", 30, folder / "sideways.mp4")
@@ -26,10 +26,10 @@ def recordings(data, tmp_path_factory):
 
 
 @pytest.mark.parametrize("checkpoint", ["baseline", "default"])
-def test_hdr_turned_and_webm_give_the_same_answers(request, checkpoint, recordings, data):
+def test_hdr_turned_and_webm_give_the_same_answers(request, checkpoint, recordings, drawn):
     recognizer = request.getfixturevalue(checkpoint)
-    box = recognizer.learn([Example(read_recording(data / "videos/teach/box/0.mp4"))]).features
-    later = {name: data / f"videos/later/{name}.mp4" for name in ("box", "cup")}
+    box = recognizer.learn([Example(read_recording(drawn / "videos/teach/box/0.mp4"))]).features
+    later = {name: drawn / f"videos/later/{name}.mp4" for name in ("box", "cup")}
     frames = [(name, frame) for name, path in later.items() for frame in list(read_frames(path, 480))[::40]]
     for recording in recordings:
         assert (recording.width, recording.height) == (640, 480)

@@ -54,11 +54,11 @@ def stuck(tmp_path):
     return tmp_path / "stuck"
 
 
-def test_one_light_low_priority_process_serves_results_and_refusals(decoders, video, data):
+def test_one_light_low_priority_process_serves_results_and_refusals(decoders, video, data, drawn):
     assert decoders.read_recording(video) == read_recording(video)
     (worker,) = workers()
     with pytest.raises(MediaError, match="only audio"):
-        decoders.read_recording(data / "media/audio-only-aac.m4a")
+        decoders.read_recording(drawn / "sound.m4a")
     assert decoders.read_photo(data / "media/exif-orient6.jpg", 450).shape == (300, 450, 3)
     assert [number_on(frame) for frame in decoders.read_frames(video, 96)] == list(range(30))
     assert workers() == [worker]

@@ -32,8 +32,17 @@ def queries(data):
 
 
 @pytest.fixture(scope="session")
-def later(data):
-    return {name: list(read_frames(data / "videos/later" / f"{name}.mp4", 640))[:40] for name in ("box", "cup")}
+def later(drawn):
+    return later_frames(drawn)
+
+
+@pytest.fixture(scope="session")
+def real_later(data):
+    return later_frames(data)
+
+
+def later_frames(root):
+    return {name: list(read_frames(root / "videos/later" / f"{name}.mp4", 640))[:40] for name in ("box", "cup")}
 
 
 @pytest.fixture(scope="session")
@@ -42,11 +51,18 @@ def wall():
 
 
 @pytest.fixture(scope="session")
-def features(examples, default, baseline):
-    return {
-        recognizer: {name: recognizer.learn(examples("videos", name)).features for name in ("box", "cup")}
-        for recognizer in (default, baseline)
-    }
+def features(drawn, default, baseline):
+    return video_features(drawn, default, baseline)
+
+
+@pytest.fixture(scope="session")
+def real_features(data, default, baseline):
+    return video_features(data, default, baseline)
+
+
+def video_features(root, *recognizers):
+    videos = {name: Example(read_recording(root / "videos/teach" / name / "0.mp4")) for name in ("box", "cup")}
+    return {one: {name: one.learn([video]).features for name, video in videos.items()} for one in recognizers}
 
 
 @pytest.fixture(params=["baseline", "default"])

@@ -56,14 +56,14 @@ def test_a_whole_frame_checkpoint_of_format_1_loads_as_it_was(tmp_path):
     assert (loaded.description, list(loaded.tensors)) == (Description(metric="squared_distance"), ["adapter.x"])
 
 
-def test_a_head_that_was_trained_with_0_2_0_keeps_its_tensors_and_serves(data, examples, later, wall, tmp_path):
+def test_a_head_that_was_trained_with_0_2_0_keeps_its_tensors_and_serves(data, examples, real_later, wall, tmp_path):
     path = shutil.copy(data.parent / "released/0.2.0/trained.safetensors", tmp_path)
     loaded = Checkpoint.load(path)
     trained = {name: tensor for name, tensor in load_file(path).items() if name != "writing"}  # The old calibrator's.
     assert all(np.array_equal(loaded.tensors[name], tensor) for name, tensor in trained.items())
     recognizer = Recognizer(str(path), cache_dir=tmp_path)
-    memory = recognizer.remember({name: recognizer.learn(examples("videos", name)).features for name in later})
-    assert [recognizer.recognize(memory, frames[0]).best.id for frames in later.values()] == list(later)
+    memory = recognizer.remember({name: recognizer.learn(examples("videos", name)).features for name in real_later})
+    assert [recognizer.recognize(memory, frames[0]).best.id for frames in real_later.values()] == list(real_later)
     assert recognizer.recognize(memory, wall).best is None
 
 

@@ -43,21 +43,21 @@ def test_none_also_silences_what_was_only_possible(default, features, later):
     assert not any(one.possible or one.present for one in default.recognize(memory, picture).candidates)
 
 
-def test_this_is_x_makes_a_missed_object_present_in_its_box(default, features, queries):
+def test_this_is_x_makes_a_missed_object_present_in_its_box(default, real_features, queries):
     picture, truth = queries("clutter", "teapot")[0]
-    assert name(default.recognize(default.remember(features[default]), picture)) is None
-    memory = default.remember(features[default], [correction(default, picture, "cup", truth["teapot"])])
+    assert name(default.recognize(default.remember(real_features[default]), picture)) is None
+    memory = default.remember(real_features[default], [correction(default, picture, "cup", truth["teapot"])])
     moved = np.ascontiguousarray(picture[8:, 12:])
     for best in (default.recognize(memory, picture).best, default.watch().see(memory, moved).best):
         assert best.id == "cup"
         assert truth["teapot"].holds_centre_of(best.box)
 
 
-def test_none_said_of_a_table_does_not_hide_what_is_put_on_it(default, features, queries, later):
+def test_none_said_of_a_table_does_not_hide_what_is_put_on_it(default, real_features, queries, real_later):
     table, _ = queries("clutter", "teapot")[0]
-    memory = default.remember(features[default], [correction(default, table, None)])
-    found = default.recognize(memory, later["box"][0]).best.box.grown(0.05)
-    thing = later["box"][0][found.slices((480, 640))][::2, ::2]
+    memory = default.remember(real_features[default], [correction(default, table, None)])
+    found = default.recognize(memory, real_later["box"][0]).best.box.grown(0.05)
+    thing = real_later["box"][0][found.slices((480, 640))][::2, ::2]
     laid = table.copy()
     laid[20 : 20 + len(thing), 20 : 20 + thing.shape[1]] = thing
     best = default.recognize(memory, laid).best

@@ -2,10 +2,10 @@ import re
 from pathlib import Path
 
 
-def test_the_example_in_the_docs_runs(data, tmp_path, monkeypatch, capsys):
+def test_the_example_in_the_docs_runs(drawn, tmp_path, monkeypatch, capsys):
     files = {"keys.mp4": "teach/cup/0.mp4", "room.jpg": "query/003.jpg", "sweep.mp4": "later/cup.mp4"}
     for name, source in files.items():
-        (tmp_path / name).symlink_to(data / "videos" / source)
+        (tmp_path / name).symlink_to(drawn / "videos" / source)
     page = (Path(__file__).parents[2] / "docs/embedding.md").read_text()
     monkeypatch.chdir(tmp_path)
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})

@@ -19,32 +19,32 @@ def codes(part):
 
 
 @pytest.fixture(scope="module")
-def misses(data, later):
-    beside = [resize(frame[100 + n : 250 + n, :200], 640, 480) for n, frame in enumerate(later["box"])]
+def misses(data, real_later):
+    beside = [resize(frame[100 + n : 250 + n, :200], 640, 480) for n, frame in enumerate(real_later["box"])]
     return {
         "floor": read_recording(data / "media/samsung-slow-motion-sef.mp4"),
         "beside": Recording.from_frames(beside),
-        "dark": Recording.from_frames([frame // 10 for frame in later["cup"]]),
+        "dark": Recording.from_frames([frame // 10 for frame in real_later["cup"]]),
     }
 
 
 @pytest.mark.parametrize("miss", ["floor", "beside", "dark"])
-def test_a_miss_says_so_and_changes_nothing(default, examples, features, misses, miss):
+def test_a_miss_says_so_and_changes_nothing(default, examples, real_features, misses, miss):
     learnt = default.learn([Example(misses[miss]), *examples("videos", "cup")])
     assert [lesson.used for lesson in learnt.examples] == [False, True]
     assert {"nothing_found", "too_dark"} & set(codes(learnt.examples[0]))
-    assert learnt.features == features[default]["cup"]
+    assert learnt.features == real_features[default]["cup"]
 
 
-def test_an_object_with_no_used_example_is_never_raised_until_the_user_says(default, features, misses, later):
+def test_an_object_with_no_used_example_is_never_raised_until_the_user_says(default, real_features, misses, real_later):
     learnt = default.learn([Example(misses["floor"])])
     assert codes(learnt) == ["no_usable_example"] and not learnt.enough
-    for others in ({}, features[default]):
+    for others in ({}, real_features[default]):
         memory = default.remember({"mug": learnt.features, **others})
-        (mug,) = default.recognize(memory, later["cup"][0], top=1, find="mug").candidates
+        (mug,) = default.recognize(memory, real_later["cup"][0], top=1, find="mug").candidates
         assert (mug.id, mug.confidence, mug.present, mug.possible) == ("mug", 0, False, False)
     assert default.learn([Example(misses["floor"], used=True)]).examples[0].used
-    assert default.learn([Example(Recording.from_frames([later["cup"][0] // 10]), WHOLE)]).examples[0].used
+    assert default.learn([Example(Recording.from_frames([real_later["cup"][0] // 10]), WHOLE)]).examples[0].used
 
 
 def test_another_thing_is_set_aside_and_three_things_are_not_enough(default, examples):
@@ -81,8 +81,8 @@ def test_the_user_has_the_last_word_and_otherwise_one_thing_is_learnt(given):
     assert all(lesson.used or lesson.advice or not shows for lesson, shows in zip(lessons, showing, strict=True))
 
 
-def test_a_recording_is_guided_until_enough_sides_are_seen(default, data, later, wall):
-    coach, frame = default.coach(), later["box"][0]
+def test_a_recording_is_guided_until_enough_sides_are_seen(default, data, real_later, wall):
+    coach, frame = default.coach(), real_later["box"][0]
     far = np.pad(resize(frame, 104, 78), ((201, 201), (20, 516), (0, 0)), constant_values=170)
     assert [codes(coach.see(QueryImage(one))) for one in (wall, frame // 10)] == [["nothing_in_view"], ["too_dark"]]
     aside = coach.see(QueryImage(far))

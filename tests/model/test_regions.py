@@ -16,15 +16,18 @@ def photo(picture, box=None):
     return Example(Recording.from_frames([np.ascontiguousarray(picture)]), box)
 
 
-def test_finds_and_points_in_clutter(default, features, queries):
-    memory, pictures = default.remember(features[default]), queries("videos", "box")[:8] + queries("videos", "cup")[:8]
+def test_finds_and_points_in_clutter(default, real_features, queries):
+    memory, pictures = (
+        default.remember(real_features[default]),
+        queries("videos", "box")[:8] + queries("videos", "cup")[:8],
+    )
     firsts = [(default.recognize(memory, picture).candidates[0], truth) for picture, truth in pictures]
     assert all((one.present or one.possible) and truth[one.id].holds_centre_of(one.box) for one, truth in firsts)
     assert sum(one.present for one, _ in firsts) >= 14
 
 
-def test_the_table_and_the_arm_are_not_the_object(default, features, queries):
-    memory, empty = default.remember(features[default]), queries("videos")[:20]
+def test_the_table_and_the_arm_are_not_the_object(default, real_features, queries):
+    memory, empty = default.remember(real_features[default]), queries("videos")[:20]
     assert len(empty) == 20
     assert sum(default.recognize(memory, picture).best is not None for picture, _ in empty) <= 1
 
@@ -51,11 +54,11 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
     assert said[True].count(True) >= 3 and led == 9  # The rest wait until every word of their nonsense has been read.
 
 
-def test_a_hundred_objects_still_find_one_and_say_none(default, features, later, wall, data):
+def test_a_hundred_objects_still_find_one_and_say_none(default, real_features, real_later, wall, data):
     photos = sorted((data / "produce").glob("*/a00.jpg"))[:14]
     others = [default.learn([photo(read_photo(path, 640))]).features for path in photos]
-    memory = default.remember({**features[default], **{str(number): others[number % 14] for number in range(98)}})
-    assert default.recognize(memory, later["cup"][0]).best.id == "cup"
+    memory = default.remember({**real_features[default], **{str(number): others[number % 14] for number in range(98)}})
+    assert default.recognize(memory, real_later["cup"][0]).best.id == "cup"
     assert default.recognize(memory, wall).best is None
 
 
@@ -72,14 +75,14 @@ def test_the_users_box_says_which_thing_is_meant(default, later):
         assert raised == [name]
 
 
-def test_the_order_of_teaching_changes_nothing(recognizer, features, examples, later):
+def test_the_order_of_teaching_changes_nothing(recognizer, real_features, examples, real_later):
     own = examples("things", "teapot") + examples("things", "vase")[:1]
     forwards, backwards = recognizer.learn(own), recognizer.learn(own[::-1])
     assert forwards.features == backwards.features
     assert forwards.examples == backwards.examples[::-1]
-    objects = {**features[recognizer], "teapot": forwards.features}
+    objects = {**real_features[recognizer], "teapot": forwards.features}
     answers = [
-        recognizer.recognize(recognizer.remember(dict(order)), later["cup"][0])
+        recognizer.recognize(recognizer.remember(dict(order)), real_later["cup"][0])
         for order in (objects.items(), reversed(objects.items()))
     ]
     assert answers[0] == answers[1]
@@ -90,8 +93,8 @@ def test_find_is_always_among_the_candidates(recognizer, features, later):
     assert [candidate.id for candidate in answer.candidates] == ["box"]
 
 
-def test_an_example_stores_under_a_megabyte(default, features, examples):
-    assert len(features[default]["box"]) + len(examples("videos", "box")[0].recording.to_bytes()) < 1_000_000
+def test_an_example_stores_under_a_megabyte(default, real_features, examples):
+    assert len(real_features[default]["box"]) + len(examples("videos", "box")[0].recording.to_bytes()) < 1_000_000
 
 
 @settings(max_examples=25)
@@ -156,10 +159,12 @@ def test_a_bad_frame_is_named_on_its_answer(recognizer, features, later, fault):
     assert [one.code for one in recognizer.recognize(memory, spoil(later["box"][0], fault)).advice] == [fault]
 
 
-def test_look_alikes_are_named_as_easily_confused(default, features, examples):
+def test_look_alikes_are_named_as_easily_confused(default, real_features, examples):
     twins = ["yoggi-strawberry-yoghurt", "yoggi-vanilla-yoghurt"]
     taught = {name: default.learn(examples("cartons", name)).features for name in twins}
-    assert default.remember({**features[default], **taught}).confusable == dict(zip(twins, twins[::-1], strict=True))
+    assert default.remember({**real_features[default], **taught}).confusable == dict(
+        zip(twins, twins[::-1], strict=True)
+    )
 
 
 def test_a_plain_object_is_learnt_from_its_best_clips_with_advice(baseline):

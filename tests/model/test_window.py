@@ -132,9 +132,9 @@ def test_the_box_follows_the_newest_frame(default, features, later):
 
 
 @pytest.mark.parametrize("lead", [8, 9])
-def test_an_object_that_is_being_let_go_is_not_pointed_at_elsewhere(default, features, later, queries, lead):
+def test_an_object_that_is_being_let_go_is_not_pointed_at_elsewhere(default, real_features, real_later, queries, lead):
     table = queries("tabletop", "mustard-bottle")[0][0]
-    answers = stream(default, default.remember(features[default]), later["cup"][:lead] + [table] * 8)
+    answers = stream(default, default.remember(real_features[default]), real_later["cup"][:lead] + [table] * 8)
     place = answers[lead - 1].best.box
     assert all(place.holds_centre_of(answer.best.box) for answer in answers[lead:] if answer.best)
     assert answers[-1].best is None

@@ -50,12 +50,12 @@ def service(pair):
 
 
 @pytest.fixture(scope="session")
-def photos(data):
+def photos(drawn):
     """Two photos each of things that look nothing alike."""
-    names = {"bag": "backpack", "bear": "bear-plushie", "can": "can", "bowl": "berry-bowl"}
-    return {name: sorted((data / "things" / "teach" / folder).iterdir()) for name, folder in names.items()}
+    names = {"bag": "keys", "bear": "toy", "can": "atlas", "bowl": "ball"}
+    return {name: sorted((drawn / "things" / folder).iterdir()) for name, folder in names.items()}
 
 
 @pytest.fixture(scope="session")
-def video(data):
-    return data / "videos" / "later" / "cup.mp4"
+def video(drawn):
+    return drawn / "videos" / "later" / "cup.mp4"

@@ -19,16 +19,16 @@ def serve(serve):
     return partial(serve, "default")
 
 
-def test_two_videos_taught_survive_a_kill_and_are_named_in_a_stream(serve, data):
+def test_two_videos_taught_survive_a_kill_and_are_named_in_a_stream(serve, drawn):
     server = serve()
     for name in ("box", "cup"):
-        server.teach("ann", name, data / "videos" / "teach" / name / "0.mp4")
+        server.teach("ann", name, drawn / "videos" / "teach" / name / "0.mp4")
     workers = psutil.Process(server.process.pid).children()
     server.kill()
     server.start()
     until(lambda: not any(worker.is_running() and worker.status() != psutil.STATUS_ZOMBIE for worker in workers))
     for name in ("box", "cup"):
-        frames = list(read_frames(data / "videos" / "later" / f"{name}.mp4", 640))[:20]
+        frames = list(read_frames(drawn / "videos" / "later" / f"{name}.mp4", 640))[:20]
         with server.stream("ann") as stream:
             said = [ask(stream, encoded(Image.fromarray(frame), "JPEG"))["object"] for frame in frames]
         assert said[-1] == name and set(said) <= {name, None}

@@ -45,10 +45,10 @@ def on_disk(folder, text):
     return subprocess.run(["grep", "-rqF", text, folder], check=False).returncode == 0
 
 
-def test_redis_holds_only_features_and_a_deletion_leaves_nothing(serve, start_redis, blobs, data):
+def test_redis_holds_only_features_and_a_deletion_leaves_nothing(serve, start_redis, blobs, drawn):
     redis = start_redis(save="3600 1", rdbcompression="no")
     server = serve("default", redis_url=redis.url, sweep_seconds=3, **blobs.options)
-    kept = server.teach("ann", "a private name", data / "videos/teach/box/0.mp4")
+    kept = server.teach("ann", "a private name", drawn / "videos/teach/box/0.mp4")
     assert redis.client.memory_usage("whatsit:user:{ann}", samples=0) < 350_000
     assert thumbnail(server, "ann", kept).status_code == 200
     (key,) = blobs.keys()

@@ -64,8 +64,8 @@ def test_removing_an_example_undoes_adding_it(service, user, photos):
     assert refusal(service.http.delete(f"{examples}/{first}")) == (409, "last_example")
 
 
-def test_a_bad_file_is_named_and_nothing_is_taught(server, user, photos, data):
-    audio = data / "media" / "audio-only-aac.m4a"
+def test_a_bad_file_is_named_and_nothing_is_taught(server, user, photos, drawn):
+    audio = drawn / "sound.m4a"
     response = server.post(f"/users/{user}/objects", photos["bag"][0], audio, name="bag")
     assert refusal(response) == (422, "audio_only")
     assert audio.name in response.json()["detail"]
@@ -79,8 +79,8 @@ def test_a_bad_file_is_named_and_nothing_is_taught(server, user, photos, data):
     assert [path for path in server.temporary.rglob("*") if path.is_file()] == []
 
 
-def test_a_video_gives_a_line_a_frame(server, user, photos, video, data):
-    server.teach(user, "cup", data / "videos" / "teach" / "cup" / "0.mp4")
+def test_a_video_gives_a_line_a_frame(server, user, photos, video, drawn):
+    server.teach(user, "cup", drawn / "videos" / "teach" / "cup" / "0.mp4")
     bag = server.teach(user, "bag", photos["bag"][0])
     response = server.post(f"/users/{user}/recognize?top=1&find={bag['id']}", video, field="file")
     lines = [json.loads(line) for line in response.text.splitlines()]

@@ -1,21 +1,12 @@
-import shutil
-
 import pytest
 
 from whatsit.training.generate.build import Shape, build_set
 
-OBJECTS = ["anjou", "asparagus", "aubergine", "avocado", "banana", "carrots", "ginger", "kiwi", "lemon", "lime"]
-
 
 @pytest.fixture(scope="session")
-def photos(data, tmp_path_factory):
+def photos(drawn):
     """Plain folders: ten objects with four photos each."""
-    root = tmp_path_factory.mktemp("photos")
-    for name in OBJECTS:
-        (root / name).mkdir()
-        for file in ("a00.jpg", "a01.jpg", "b00.jpg", "b01.jpg"):
-            shutil.copyfile(data / "produce" / name / file, root / name / file)
-    return root
+    return drawn / "toys"
 
 
 @pytest.fixture(scope="session")

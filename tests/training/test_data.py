@@ -100,11 +100,11 @@ def test_the_loader_gives_pillows_pixels(orbit, read):
     assert np.abs(loaded.astype(int) - Image.open(video.path(10))).max() <= 2
 
 
-def test_plain_folders_hold_videos_and_upright_photos_and_no_copy_twice(data, tmp_path, read):
+def test_plain_folders_hold_videos_and_upright_photos_and_no_copy_twice(drawn, tmp_path, read):
     folder = tmp_path / "plain" / "train"  # An object, though named like a split.
     folder.mkdir(parents=True)
     for name in ("film.mp4", "film copy.mp4"):
-        shutil.copyfile(data / "videos/teach/cup/0.mp4", folder / name)
+        shutil.copyfile(drawn / "videos/teach/cup/0.mp4", folder / name)
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.new("RGB", (60, 30), "red").save(folder / "turned.JPG", exif=exif)

@@ -95,10 +95,10 @@ def test_plain_folders_with_odd_names_and_the_cost_of_teaching(evaluate, photos,
     assert results["macs_to_personalise"] == pytest.approx(9 * B0_MACS, rel=0.02)
 
 
-def test_labelled_videos_show_that_the_baseline_names_what_is_not_there(evaluate, data, tmp_path, capsys):
+def test_labelled_videos_show_that_the_baseline_names_what_is_not_there(evaluate, drawn, tmp_path, capsys):
     root = tmp_path / "set"
-    shutil.copytree(data / "videos/teach", root / "teach")
-    shutil.copytree(data / "videos/later", root / "search")
+    shutil.copytree(drawn / "videos/teach", root / "teach")
+    shutil.copytree(drawn / "videos/later", root / "search")
     whole = {"x": 0, "y": 0, "width": 1, "height": 1}
     labels = {name: {frame: {name: whole} for frame in (12, 16)} for name in ("box", "cup")}
     (root / "labels.json").write_text(json.dumps(labels))
@@ -113,12 +113,14 @@ def test_labelled_videos_show_that_the_baseline_names_what_is_not_there(evaluate
 
 
 @pytest.mark.parametrize(("checkpoint", "fixture"), [("baseline", "server"), ("default", "default_server")])
-def test_the_evaluator_and_the_service_give_the_same_answers(checkpoint, fixture, request, user, orbit, data, tmp_path):
+def test_the_evaluator_and_the_service_give_the_same_answers(
+    checkpoint, fixture, request, user, orbit, drawn, tmp_path
+):
     server = request.getfixturevalue(fixture)
     for name in ("box", "cup"):
-        shutil.copytree(data / "videos" / "teach" / name, tmp_path / "plain" / name)
-        for picture in ("a00.jpg", "a01.jpg"):
-            shutil.copy(data / "produce" / {"box": "kiwi", "cup": "lime"}[name] / picture, tmp_path / "plain" / name)
+        shutil.copytree(drawn / "videos" / "teach" / name, tmp_path / "plain" / name)
+        for picture in ("0.jpg", "1.jpg"):
+            shutil.copy(drawn / "toys" / {"box": "toy-0", "cup": "toy-1"}[name] / picture, tmp_path / "plain" / name)
     (owner,) = DataSet(tmp_path / "plain", tmp_path / "scratch", 64).read("test")
     (video, *_) = DataSet(orbit, tmp_path, 64).read("test")[0].things[0].clutter
     things = [replace(thing, clean=thing.clean[:2], clutter=(thing.clean[2], video)) for thing in owner.things]

@@ -7,7 +7,7 @@ import torch
 
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.example import Example
-from whatsit.model.media.reading import read_photo, read_recording
+from whatsit.model.media.reading import read_frames, read_recording
 from whatsit.model.recognizer import Recognizer
 from whatsit.model.similarity import unit
 from whatsit.training.head.frozen import projection
@@ -16,15 +16,17 @@ from whatsit.training.head.start import discriminant
 from whatsit.training.machine import Machine
 
 
-def test_the_default_recipe_trains_a_checkpoint_that_serves(data, tmp_path):
+def test_the_default_recipe_trains_a_checkpoint_that_serves(drawn, tmp_path):
     out = tmp_path / "head.safetensors"
-    command = ["--data", data / "things/teach", "--recipe", "default", "--episodes", "4", "--out", out]
+    command = ["--data", drawn / "toys", "--recipe", "default", "--episodes", "4", "--out", out]
     subprocess.run([Path(sys.executable).with_name("whatsit-train"), *command], check=True, timeout=600)
     assert Checkpoint.load(out).digest() != Checkpoint.load("default").digest()
     recognizer = Recognizer(str(out), cache_dir=tmp_path)
-    files = {name: data / "videos/teach" / name / "0.mp4" for name in ("box", "cup")}
+    files = {name: drawn / "videos/teach" / name / "0.mp4" for name in ("box", "cup")}
     memory = recognizer.remember({n: recognizer.learn([Example(read_recording(f))]).features for n, f in files.items()})
-    assert recognizer.recognize(memory, read_photo(data / "videos/query/003.jpg", 1024)).candidates[0].id == "cup"
+    assert (
+        recognizer.recognize(memory, next(read_frames(drawn / "videos/later/cup.mp4", 640))).candidates[0].id == "cup"
+    )
 
 
 def test_feat_starts_as_the_identity_and_the_export_is_the_trained_projection():

@@ -34,8 +34,8 @@ OscillatorNode.prototype.start = function (when) {
 
 
 @pytest.fixture(scope="module")
-def footage(data):
-    return list(read_frames(data / "videos/later/cup.mp4", 640))
+def footage(drawn):
+    return list(read_frames(drawn / "videos/later/cup.mp4", 640))
 
 
 # Playwright keeps an event loop running in this thread, so it must not outlive the module.
@@ -115,7 +115,6 @@ def hear():
 
 
 @pytest.fixture(scope="session")
-def photos(data):
+def photos(drawn):
     """Two photos each of two things."""
-    first, second = sorted((data / "things/teach").iterdir())[:3:2]
-    return sorted(first.iterdir()), sorted(second.iterdir())
+    return tuple(sorted((drawn / "things" / name).iterdir()) for name in ("keys", "ball"))

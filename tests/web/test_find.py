@@ -12,21 +12,21 @@ CUP = (0.565, 0.55)
 
 
 @pytest.fixture(scope="module")
-def footage(data):
+def footage(drawn):
     """Three seconds each: the cup low on the left, the cup in the centre, and a table without it."""
-    frames = list(read_frames(data / "videos/later/cup.mp4", 640))[:10]
+    frames = list(read_frames(drawn / "videos/later/cup.mp4", 640))[:10]
 
     def moved(x, y):
         shift = np.array([[1, 0, (x - CUP[0]) * 640], [0, 1, (y - CUP[1]) * 480]])
         return [cv2.warpAffine(frame, shift, (640, 480), borderMode=cv2.BORDER_REPLICATE) for frame in frames] * 9
 
-    elsewhere = cv2.resize(read_photo(min((data / "tabletop/query").iterdir()), 640), (640, 480))
+    elsewhere = cv2.resize(read_photo(drawn / "desk.jpg", 640), (640, 480))
     return moved(0.2, 0.76) + moved(0.5, 0.5) + [elsewhere] * 90
 
 
-def test_it_guides_the_user_to_the_cup(visit, default_server, user, data, hear):
+def test_it_guides_the_user_to_the_cup(visit, default_server, user, drawn, hear):
     for name in ("box", "cup"):
-        default_server.teach(user, name, data / f"videos/teach/{name}/0.mp4")
+        default_server.teach(user, name, drawn / f"videos/teach/{name}/0.mp4")
     page = visit(default_server, user)
     page.get_by_role("link", name="My things").click()
     expect(page.locator("#things .box")).to_have_count(2)  # The regions that were learnt.

@@ -10,10 +10,10 @@ from tests.web.kit import Script, go, hold, press, wait_for
 
 
 @pytest.fixture(scope="module")
-def owner(server, data):
+def owner(server, drawn):
     """A user whom no test changes."""
     for name in ("box", "cup"):
-        server.teach("web-owner", name, data / f"videos/teach/{name}/0.mp4")
+        server.teach("web-owner", name, drawn / f"videos/teach/{name}/0.mp4")
     return "web-owner"
 
 
@@ -82,9 +82,9 @@ def test_plain_http_is_explained(visit, server, owner):
     expect(page.get_by_role("alert")).to_contain_text("Open Whatsit at an https address")
 
 
-def test_it_carries_on_after_the_server_is_killed(visit, serve, user, data, hear):
+def test_it_carries_on_after_the_server_is_killed(visit, serve, user, drawn, hear):
     server = serve(checkpoint="baseline")
-    server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+    server.teach(user, "cup", drawn / "videos/teach/cup/0.mp4")
     page = visit(server, user)
     press(page, "Start camera")
     hear(page, "cup")
@@ -96,19 +96,19 @@ def test_it_carries_on_after_the_server_is_killed(visit, serve, user, data, hear
     assert hear(page, "cup")[:3] == ["Looking", "cup", "Connection lost. Reconnecting"]
 
 
-def test_it_follows_what_another_device_teaches_and_deletes(visit, server, user, data, hear):
+def test_it_follows_what_another_device_teaches_and_deletes(visit, server, user, drawn, hear):
     page = visit(server, user)
     press(page, "Start camera")
     hear(page, "Nothing of yours in view")
-    cup = server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+    cup = server.teach(user, "cup", drawn / "videos/teach/cup/0.mp4")
     page.get_by_label("Look for").select_option(label="cup")
     hear(page, "cup, in view")
     server.http.delete(f"/users/{user}/objects/{cup['id']}")
     hear(page, "cup was deleted")
 
 
-def test_one_button_corrects_the_live_answer(visit, server, user, data, photos, hear, audit):
-    server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+def test_one_button_corrects_the_live_answer(visit, server, user, drawn, photos, hear, audit):
+    server.teach(user, "cup", drawn / "videos/teach/cup/0.mp4")
     server.teach(user, "flask", *photos[0])
     page = visit(server, user)
     press(page, "Start camera")
@@ -162,9 +162,9 @@ def test_the_newest_photo_wins_and_none_is_spoken_on_another_view(visit, server,
     assert hear(page, "toy, in view")[-1] == "Checking the photo"
 
 
-def test_a_video_in_place_of_a_photo_is_refused_aloud(visit, server, owner, data, hear):
+def test_a_video_in_place_of_a_photo_is_refused_aloud(visit, server, owner, drawn, hear):
     page = visit(server, owner)
-    video = (data / "videos/teach/cup/0.mp4").read_bytes()
+    video = (drawn / "videos/teach/cup/0.mp4").read_bytes()
     page.get_by_label("Check a photo").set_input_files({"name": "a.gif", "mimeType": "image/gif", "buffer": video})
     hear(page, "That is a video. Choose a photo.")
     expect(page.locator("#caption")).to_have_text("The camera is off")
@@ -193,8 +193,8 @@ def test_a_silent_server_is_announced_and_its_last_answer_is_not_repeated(visit,
     expect(page.locator("#look-boxes .box")).to_have_count(0)
 
 
-def test_a_named_room_is_remembered_told_and_forgotten(visit, server, user, data, hear, audit):
-    server.teach(user, "cup", data / "videos/teach/cup/0.mp4")
+def test_a_named_room_is_remembered_told_and_forgotten(visit, server, user, drawn, hear, audit):
+    server.teach(user, "cup", drawn / "videos/teach/cup/0.mp4")
     page = visit(server, user)
     page.get_by_label("Which room is this?").fill("<b>kitchen")
     press(page, "Start camera")

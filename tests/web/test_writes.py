@@ -46,8 +46,8 @@ def test_an_upload_that_is_never_answered_can_be_left_and_is_kept(visit, server,
     assert len({route.request.headers["idempotency-key"] for route in held}) == 1
 
 
-def test_a_refused_file_is_flagged_and_left_out(visit, server, user, data, photos, hear):
-    page = teaching(visit, server, user, "bag", [photos[0][0], data / "media/audio-only-aac.m4a"])
+def test_a_refused_file_is_flagged_and_left_out(visit, server, user, drawn, photos, hear):
+    page = teaching(visit, server, user, "bag", [photos[0][0], drawn / "sound.m4a"])
     press(page, "Teach")
     hear(page, "audio-only-aac.m4a: It holds only audio. Choose a video or a photo. It is left out from now on.")
     expect(page.locator("#takes .refused")).to_contain_text("audio-only-aac.m4a")
