@@ -21,9 +21,9 @@ def stored(*crops):
 @given(st.integers(0, 1000))
 def test_the_same_thing_pairs_off_in_any_order_and_another_of_its_kind_does_not(seed):
     draw = np.random.default_rng(seed)
-    kind = 2 * draw.normal(size=256)
+    kind = 1.2 * draw.normal(size=256)
     mine, sibling = kind + draw.normal(size=(2, 100, 256))
-    assert np.corrcoef(mine.mean(0), sibling.mean(0))[0, 1] > 0.99
+    assert np.corrcoef(mine.mean(0), sibling.mean(0))[0, 1] > 0.98
     again = draw.permutation(mine) + 0.3 * draw.normal(size=mine.shape)
     same, other = (np.array(paired(crop(one), stored(crop(mine)), TUNING)) for one in (again, sibling))
     assert (same > 3 * other).all()

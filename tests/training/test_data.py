@@ -130,12 +130,12 @@ def test_a_fault_in_plain_folders_is_named(tmp_path, read, file, named):
 
 def test_a_labelled_sets_queries_are_its_clutter(photos, tmp_path, read):
     root = tmp_path / "labelled"
-    shutil.copytree(photos / "kiwi", root / "teach" / "kiwi")
-    shutil.copytree(photos / "lime", root / "query")
+    shutil.copytree(photos / "toy-0", root / "teach" / "kiwi")
+    shutil.copytree(photos / "toy-1", root / "query")
     box = {"x": 0.1, "y": 0.2, "width": 0.3, "height": 0.4}
-    (root / "labels.json").write_text(json.dumps({"a00.jpg": {"kiwi": box}, "a01.jpg": {}, "b00.jpg": {"kiwi": None}}))
+    (root / "labels.json").write_text(json.dumps({"0.jpg": {"kiwi": box}, "1.jpg": {}, "2.jpg": {"kiwi": None}}))
     (thing,) = read(root)[0].things
-    assert [video.name for video in thing.clutter] == ["query/a00.jpg", "query/b00.jpg"]
+    assert [video.name for video in thing.clutter] == ["query/0.jpg", "query/2.jpg"]
     assert thing.clutter[0].boxes[0] == pytest.approx(list(box.values()))
 
 

@@ -87,7 +87,7 @@ def test_the_2023_file_numbers_its_frames_and_skipping_frames_changes_no_answer(
 
 
 def test_plain_folders_with_odd_names_and_the_cost_of_teaching(evaluate, photos, tmp_path):
-    for name, source in (("$5 \\note$", "banana"), ("钥匙", "carrots"), ("my lime", "lime")):
+    for name, source in (("$5 \\note$", "toy-0"), ("钥匙", "toy-1"), ("my lime", "toy-2")):
         shutil.copytree(photos / source, tmp_path / "plain" / name)
     results, _ = evaluate(tmp_path / "plain", "baseline")
     assert results["frame_accuracy"] > 60

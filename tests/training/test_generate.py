@@ -27,7 +27,7 @@ def test_a_box_is_around_the_pasted_object():
 
 
 def test_the_empty_frames_of_a_clean_video_fail_the_edge_filter(photos):
-    picture = decode(str(photos / "banana" / "a00.jpg"))
+    picture = decode(str(photos / "toy-2" / "0.jpg"))
     footage = [clean_video(picture, 10, 224, np.random.default_rng(seed)) for seed in range(5)]
     assert not all(all(one.present) for one in footage)
     for one in footage:
@@ -46,8 +46,8 @@ def test_the_command_repeats_itself_and_overwrites_nothing(photos, tmp_path):
 
 def test_a_failed_build_leaves_nothing(photos, tmp_path):
     shutil.copytree(photos, tmp_path / "photos")
-    for number, path in enumerate((tmp_path / "photos" / "kiwi").iterdir()):
+    for number, path in enumerate((tmp_path / "photos" / "toy-0").iterdir()):
         path.write_text(str(number))
-    with pytest.raises(SystemExit, match=r"kiwi/\w+\.jpg"):
+    with pytest.raises(SystemExit, match=r"toy-0/\w+\.jpg"):
         cli.build_set([str(tmp_path / "photos"), "--out", str(tmp_path / "set"), "--size", "32", "--frames", "2"])
     assert [path.name for path in tmp_path.iterdir()] == ["photos"]

@@ -32,8 +32,8 @@ def clips_of(photos, names, labels):
 
 @pytest.fixture(scope="module")
 def episode(photos):
-    support = clips_of(photos, ["kiwi/a00.jpg", "kiwi/a01.jpg", "lime/a00.jpg"], [0, 0, 1])
-    return Episode(support, clips_of(photos, ["kiwi/b00.jpg", "lime/b00.jpg"], [1, 0]))
+    support = clips_of(photos, ["toy-0/0.jpg", "toy-0/1.jpg", "toy-1/0.jpg"], [0, 0, 1])
+    return Episode(support, clips_of(photos, ["toy-0/2.jpg", "toy-1/2.jpg"], [1, 0]))
 
 
 @pytest.fixture(scope="module", params=LEARNERS)

@@ -116,9 +116,9 @@ def test_plain_folders_of_photos_train(trained, photos, capsys):
 def test_data_that_cannot_serve_the_recipe_is_refused(trained, photos, tmp_path):
     with pytest.raises(SystemExit, match="needs boxes"):
         trained(data=photos, recipe="flite/protonet-clutter-query-masked")
-    for name in ("kiwi", "lime"):
+    for name in ("toy-0", "toy-1"):
         (tmp_path / "single" / name).mkdir(parents=True)
-        shutil.copy(photos / name / "a00.jpg", tmp_path / "single" / name)
+        shutil.copy(photos / name / "0.jpg", tmp_path / "single" / name)
     with pytest.raises(SystemExit, match="support and query never share"):
         trained(data=tmp_path / "single")
 

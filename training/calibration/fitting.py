@@ -26,12 +26,14 @@ NO_TEST: Weights = {"bias": 80}
 NEED_A_CHECK = {*FROM_CHECK, "rival_verifier", "rival_print"}
 COST, LOOKED_COST = 0.8, 3.0
 """Of a wrong answer against a miss. A track that has only been looked at can wait for its check."""
-TWINS_WEIGHT, TWINS_COST = 0.2, 10.0
+TWINS_WEIGHT, TWINS_COST = 0.2, 30.0
 """A set of twins counts for less, and its wrong answers for more: it sets only the weights of rivals."""
+MADE_UP_WEIGHT = 0.15
+"""Made-up covers teach what keypoints and words are worth. Some share a photo, so they must not decide the rest."""
 KIN_COST, KIN_DECAY = 6.0, 0.01
 NEAR_COST = 9.0
 """A set's nearest things are seldom as alike as two backpacks in one home, so their false alarms count for more."""
-FALSE_ALARMS = 4.5
+FALSE_ALARMS = 3.0
 """Percent, on the worst set."""
 BIAS_STEP, MOST_STEPS = 0.1, 100
 DECAY = 4e-3
@@ -61,8 +63,12 @@ def fit(
         cost = COST if checked else LOOKED_COST
         known = {kind: sign for kind, sign in signs.items() if checked or kind not in NEED_A_CHECK}
         own, rivals = ({k: sign for k, sign in known.items() if (k in FROM_RIVALS) == are} for are in (False, True))
-        first = _minimise(_Table.of(plain, twins, checked), own, cost, tuning.decision)
-        return _minimise(_Table.of(sets, twins, checked), rivals, cost, tuning.decision, first) if rivals else first
+        first = _minimise(_Table.of(plain, twins, made_up, checked), own, cost, tuning.decision)
+        return (
+            _minimise(_Table.of(sets, twins, made_up, checked), rivals, cost, tuning.decision, first)
+            if rivals
+            else first
+        )
 
     calibrators = Calibrators(looked=likeliest(False), checked=likeliest(True), kin=NO_TEST)
     limited = plain.keys() - made_up
@@ -117,7 +123,9 @@ class _Table:
     weight: Tensor
 
     @classmethod
-    def of(cls, sets: Mapping[str, Sequence[Case]], twins: Collection[str], checked: bool) -> "_Table":
+    def of(
+        cls, sets: Mapping[str, Sequence[Case]], twins: Collection[str], made_up: Collection[str], checked: bool
+    ) -> "_Table":
         rows, things = [], []
         questions: list[int] = []
         asked: dict[tuple[int, int, bool], int] = {}
@@ -127,6 +135,7 @@ class _Table:
                 own = [case for case in cases if case.kind == kind]
                 # A small set says less than a large one, but not in proportion, since its pictures are much alike.
                 share = max(sum(len(case.shown) for case in own), 1) ** -0.7
+                share *= MADE_UP_WEIGHT if name in made_up else 1
                 right, wrong = (TWINS_WEIGHT, TWINS_WEIGHT * TWINS_COST) if name in twins else (1, 1)
                 wrong *= NEAR_COST if kind == "near" else 1
                 for case in own:

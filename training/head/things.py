@@ -84,9 +84,12 @@ def writing(draw: Generator) -> Picture:
     face = np.full((height, width, 3), draw.uniform(200, 255, 3) if draw.random() < 0.5 else 240, np.uint8)
     y, ink = 20, (0.4 * colour(draw)).tolist()
     while y < height - 8:
-        words = ("".join(draw.choice(list("eeettaaooiinnsshrdlucmfwypvbgk"), draw.integers(3, 9))) for _ in range(3))
+        words = ["".join(draw.choice(list("eeettaaooiinnsshrdlucmfwypvbgk"), draw.integers(3, 9))) for _ in range(3)]
         scale, font, weight = draw.uniform(0.3, 0.8), int(draw.integers(8)), 1 + int(draw.random() < 0.3)
-        cv2.putText(face, " ".join(words).title(), (int(draw.uniform(4, 30)), y), font, scale, ink, weight)
+        x = int(draw.uniform(4, 30))
+        lines = (" ".join(words[:count]).title() for count in (3, 2, 1))
+        fitting = (line for line in lines if x + cv2.getTextSize(line, font, scale, weight)[0][0] < width - 4)
+        cv2.putText(face, next(fitting, ""), (x, y), font, scale, ink, weight)
         y += int(30 * scale + draw.uniform(2, 14))
     return cast(Picture, cv2.cvtColor(face, cv2.COLOR_RGB2RGBA))
 
