@@ -30,7 +30,8 @@ from whatsit.training.calibration.trials import Case, photo_trials
 FALSE_ALARMS = 0.05
 EVIDENCE = {
     "Nothing": (),
-    "The verifier": ("verifier_whitened", "rival_verifier"),
+    "The verifier": ("verifier_whitened", "verifier_pairs", "rival_verifier"),
+    "Matching patches": ("verifier_pairs", "backbone_pairs"),
     "Keypoints as evidence": ("print", "share", "rival_print"),
     "The nearest view": ("nearest",),
     "Rivals": ("rival_cosine", "rival_verifier", "rival_print"),
@@ -41,6 +42,7 @@ TUNINGS: dict[str, dict[str, Any]] = {
     "Whitening": {"verification": {"damping": 0}},
     "Aligning a crop by its print": {"keypoints": {"aligning": 10**6}},
     "Reading": {"reading": {"lines": 0}},
+    "A check's wider crop": {"verification": {"wider": ()}},
     "Closer looks": {"photo": {"closer_looks": 0}},
     "Teaching turned": {"teaching": {"turned_views": 0}},
     "Teaching at several sizes": {"teaching": {"staged_views": 0}},
@@ -59,7 +61,7 @@ def show(step: str, cases: Mapping[str, Sequence[Case]], without: Sequence[str] 
     assert tuning
     signs = {kind: sign for kind, sign in ALIKE.items() if kind not in without}
     fitted = {name: own for name, own in cases.items() if name != "siblings"}
-    calibrators = fit(fitted, tuning, made_up=fitted, signs=signs)
+    calibrators = fit(fitted, tuning, made_up=["flats"], signs=signs)
     decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
     print(f"| {step} |", " | ".join(f"{found(own, decider):.0f}" for own in cases.values()), "|", flush=True)
 

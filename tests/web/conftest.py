@@ -42,7 +42,7 @@ def footage(drawn):
 @pytest.fixture(scope="module")
 def browser(footage):
     if not program() and not os.environ.get("CI"):
-        pytest.skip("Chromium is not on PATH")
+        pytest.skip("Chromium is not on PATH. On Debian: apt-get install chromium")
     expect.set_options(timeout=PATIENCE_MS)
     with chromium(footage) as browser:
         yield browser
