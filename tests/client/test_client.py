@@ -117,7 +117,7 @@ def test_any_user_id_arrives_as_it_is(server, client, text):
 def test_failures_name_their_cause(server, me, drawn, tmp_path):
     with pytest.raises(ClientError, match=r"missing\.jpg"):
         me.teach("cup", tmp_path / "missing.jpg")
-    with pytest.raises(ClientError, match=r"audio-only-aac\.m4a") as caught:
+    with pytest.raises(ClientError, match=r"sound\.m4a") as caught:
         me.teach("cup", drawn / "sound.m4a")
     assert caught.value.code == "audio_only"
     with Client(server.url, "wrong") as stranger, pytest.raises(ClientError) as caught:

@@ -41,7 +41,7 @@ def test_the_shell_example(shell, files, user):
     assert [(one["frame"], one["object"]) for one in map(json.loads, lines[-83:])] == [(n, "my cup") for n in range(83)]
     assert Image.open(files / "found.jpg").size == (640, 480)
     with av.open(files / "found.mp4") as video:
-        assert video.duration / 1e6 == pytest.approx(3.1, abs=0.05)
+        assert video.duration / 1e6 == pytest.approx(83 / 30, abs=0.05)
         frames = [frame.to_ndarray(format="rgb24") for frame in video.decode(video=0)]
     assert len(frames) == 83
     assert all(cv2.inRange(frame, (235, 180, 30), (255, 220, 90)).sum() / 255 > 500 for frame in frames)  # The tag.

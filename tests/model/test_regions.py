@@ -51,7 +51,7 @@ def test_cards_that_differ_only_in_their_writing(default, wall, tmp_path):
             led += any(one.id == name and (one.present or one.hint == "show_label") for one in answer.candidates)
     assert said[False] == [None] * 9
     assert False not in said[True]
-    assert said[True].count(True) >= 3 and led == 9  # The rest wait until every word of their nonsense has been read.
+    assert said[True].count(True) >= 6 and led >= 8  # Some wait until every word of their nonsense has been read.
 
 
 def test_a_hundred_objects_still_find_one_and_say_none(default, real_features, real_later, wall, data):

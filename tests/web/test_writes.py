@@ -49,8 +49,8 @@ def test_an_upload_that_is_never_answered_can_be_left_and_is_kept(visit, server,
 def test_a_refused_file_is_flagged_and_left_out(visit, server, user, drawn, photos, hear):
     page = teaching(visit, server, user, "bag", [photos[0][0], drawn / "sound.m4a"])
     press(page, "Teach")
-    hear(page, "audio-only-aac.m4a: It holds only audio. Choose a video or a photo. It is left out from now on.")
-    expect(page.locator("#takes .refused")).to_contain_text("audio-only-aac.m4a")
+    hear(page, "sound.m4a: It holds only audio. Choose a video or a photo. It is left out from now on.")
+    expect(page.locator("#takes .refused")).to_contain_text("sound.m4a")
     press(page, "Teach")
     expect(page.get_by_role("heading", name="Learnt bag")).to_be_visible()
     assert counts(server, user) == {"bag": 1}
