@@ -310,10 +310,14 @@ class Verification(Section):
 class Decision(Section):
     best_looks: int = Field(default=3, ge=1)
     """A track's evidence for an object is the mean of this many of its best looks, with its best check."""
-    stray: float = Field(default=0.2, ge=0)
+    stray: float = Field(default=0.1, ge=0)
     """A look or a check is left out if its cosine with the track's object is this far under the best."""
+    outdated: float = 0.2
+    """A track counts as unchecked once a look has a cosine this much higher than any of its checks had."""
     rival_floors: tuple[float, float, float] = (0.5, 0.2, 0)
     """The `cosine`, `verifier_whitened` and `print` under which another object is no rival."""
+    least_rival: float = 0.25
+    """An object with a lower `cosine` is no rival at all. If its keypoints match, it lies beside the thing."""
     rivalry: float = Field(default=2.0, ge=1)
     """How much the odds of another object at the same place count against one. From 1 up, only one can pass a half."""
     most_odds: float = Field(default=14, gt=1)

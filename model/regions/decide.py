@@ -154,9 +154,9 @@ def _unread(evidence: Evidence) -> NDArray[np.bool_]:
 
 
 def _is_checked(track: Track, tuning: Decision) -> bool:
-    """A check of a much poorer look than the track has had since, such as one of half the thing, is no verdict on it."""
+    """A check of a poor look, such as one of half the thing, is no verdict on a track that has had far better ones."""
     cosines = [one.evidence[track.leader, COLUMN["cosine"]] for _, one in track.checks]
-    return bool(max(cosines, default=-1) >= track.promise - tuning.stray)
+    return bool(max(cosines, default=-1) >= track.promise - tuning.outdated)
 
 
 def _pooled(track: Track, tuning: Regions) -> Evidence:
@@ -195,8 +195,9 @@ def _share_labels(labels: Floats, boxes: Sequence[Box]) -> None:
 def _add_rivals(evidence: Evidence, tuning: Decision) -> None:
     """Where reading settles which object it is, their looks need not."""
     label, must_read = evidence[..., COLUMN["label"]], evidence[..., COLUMN["must_read"]] > 0
+    could_be = (label >= 0) & (evidence[..., COLUMN["cosine"]] >= tuning.least_rival)
     for (kind, own), floor in zip(RIVALS.items(), tuning.rival_floors, strict=True):
-        excess = np.maximum(evidence[..., COLUMN[own]] - floor, 0) * (label >= 0)
+        excess = np.maximum(evidence[..., COLUMN[own]] - floor, 0) * could_be
         evidence[..., COLUMN[kind]] = np.where(must_read, _best_other(excess * (label > 0)), _best_other(excess))
 
 

@@ -154,3 +154,21 @@ def test_a_correction_goes_on_the_whole_whose_parts_match_but_not_on_one_of_two_
 
     whole = Box(0.05, 0.05, 0.9, 0.9)
     assert (place(HERE), place(HERE, THERE), place(HERE, THERE, whole)) == (HERE, None, whole)
+
+
+@pytest.mark.parametrize(("other_cosine", "present"), [(0.1, True), (0.7, False)])
+def test_a_neighbours_keypoints_do_not_silence_a_thing_but_a_twins_do(other_cosine, present):
+    tuning = Checkpoint.load("default").description.regions
+    seen = {"cosine": [0.78, other_cosine], "nearest": [0.78, other_cosine], "whitened": [0.57, 0], "colour": 0.93}
+    mug = Track(HERE, 0, 0.78, 0, looks=[(0, evidence_of(2, **seen))])
+    mug.checks = [
+        (0, Check(evidence_of(2, **seen, verifier_whitened=[0.53, 0], verifier_pairs=[0.1, 0], print=[0, 1.5])))
+    ]
+    assert Decider(tuning)(Claims.of([mug], 2, tuning)).present[0] == present
+
+
+@pytest.mark.parametrize(("cosine_when_checked", "checked"), [(0.7, True), (0.45, False)])
+def test_a_check_of_a_much_poorer_look_is_no_verdict(cosine_when_checked, checked):
+    mug = Track(HERE, 0, 0.75, 9, looks=[(9, evidence_of(1, cosine=0.75))])
+    mug.checks = [(0, Check(evidence_of(1, cosine=cosine_when_checked)))]
+    assert Claims.of([mug], 1, REGIONS).checked[0] == checked

@@ -118,7 +118,7 @@ def test_a_deleted_user_doesnt_come_back_through_a_teach_under_way(pair, user, p
     assert user not in one.http.get("/users").text
 
 
-def test_deleting_leaves_nothing_in_the_sqlite_file(server, user, photos):
+def test_deleting_leaves_nothing_in_the_sqlite_file(server, user, drawn):
     def stored():
         return b"".join(path.read_bytes() for path in server.settings["data_dir"].iterdir())
 
@@ -128,7 +128,7 @@ def test_deleting_leaves_nothing_in_the_sqlite_file(server, user, photos):
         thumbnail = server.http.get(f"{path}/examples/{kept['examples'][0]['id']}/thumbnail").content
         return path, [name.encode(), *(thumbnail[start : start + 40] for start in range(2000, 9000, 1500))]
 
-    unseen = sorted(photos["bag"][0].parents[1].iterdir())[-2:]  # Photos that no other test has taught.
+    unseen = [drawn / "toys" / name for name in ("toy-8", "toy-9")]  # Photos that no other test has taught.
     (path, first), (_, second) = (teach(f"secret {n} of {user}", folder / "0.jpg") for n, folder in enumerate(unseen))
     assert sum(trace in stored() for trace in first + second) >= 10
     server.http.delete(path)

@@ -8,10 +8,10 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from benchmarks.figures.chromium import chromium, program
+from tests.web.kit import DELAYS
 from whatsit.model.media.reading import read_frames
 
 PATIENCE_MS = 90_000
-DELAYS = ("The server is not answering", "The camera is paused")
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 
 # Keeps what a screen reader would be told, and the beeps. The machine may have voices, so it is given none.

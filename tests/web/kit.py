@@ -5,6 +5,8 @@ import re
 
 from playwright.sync_api import expect
 
+DELAYS = ("The server is not answering", "The camera is paused")
+
 # The server applies the next write, and the page never hears of it.
 LOSE_NEXT_REPLY = """() => {
     const { open } = XMLHttpRequest.prototype;

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.kit import Script, go, hold, press, wait_for
+from tests.web.kit import DELAYS, Script, go, hold, press, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,9 @@ def test_it_names_the_cup_once_and_releases_the_camera(visit, server, owner, hea
     hear(page, "cup")
     expect(page.locator("#candidates li").first).to_contain_text(re.compile(r"cup in view, \d+%"))
     audit(page)
-    assert hear(page, "cup") == ["Looking", "cup"]
+    first, *names = hear(page, "cup")
+    stalls = sum(one.startswith(DELAYS) for one in page.evaluate("heard"))  # After each, it says what is in view.
+    assert first == "Looking" and set(names) == {"cup"} and len(names) <= 1 + stalls
 
     track = page.evaluate_handle("document.getElementById('look-video').srcObject.getTracks()[0]")
     page.get_by_role("link", name="Settings").click()
