@@ -74,7 +74,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
         clutter, things, siblings = (LabelledSet.read(given.data / name) for name in ("clutter", "things", "siblings"))
         flats = make_flats([read_photo(path, 640) for path in things.queries], Path(folder))
-        sets = clutter.thinned(70), flats.thinned(40), siblings.thinned(43)
+        sets = clutter.thinned(140), flats.thinned(100), siblings
 
         def run(step: str) -> dict[str, list[Case]]:
             checkpoint = Checkpoint.load("default").retuned(**TUNINGS.get(step, {}))
