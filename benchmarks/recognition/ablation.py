@@ -32,7 +32,7 @@ EVIDENCE = {
     "Nothing": (),
     "The verifier": ("verifier_whitened", "verifier_pairs", "rival_verifier"),
     "Matching patches": ("verifier_pairs", "backbone_pairs"),
-    "Keypoints as evidence": ("print", "share", "rival_print"),
+    "Keypoints as evidence": ("share", "rival_print"),
     "The nearest view": ("nearest",),
     "Rivals": ("rival_cosine", "rival_verifier", "rival_print"),
 }

@@ -44,6 +44,9 @@ class Video:
     def path(self, index: int) -> str:
         return f"{self.folder}/{frame_name(self.folder.name, self.numbers[index])}"
 
+    def box(self, index: int) -> Box | None:
+        return None if np.isnan(self.boxes[index]).any() else Box(*self.boxes[index].tolist())
+
     def take(self, frames: slice) -> "Video":
         return replace(self, numbers=self.numbers[frames], boxes=self.boxes[frames], present=self.present[frames])
 

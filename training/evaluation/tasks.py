@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from whatsit.model.box import Box
 from whatsit.training.data.catalogue import Indices, Scene, Truth, User, Video
 from whatsit.training.data.samplers import ClipSampler, Kind, divide_videos, falls_back
 from whatsit.training.seeds import Random, derive, random
@@ -43,7 +42,7 @@ class Query:
         """One for each scored frame. An object goes by its label in decimal, as in an answer."""
         if self.label is None:
             return self.scene
-        boxes = [None if np.isnan(box).any() else Box(*map(float, box)) for box in self.video.boxes[self.scored]]
+        boxes = [self.video.box(index) for index in self.scored]
         present = self.video.present[self.scored]
         return [Truth({str(self.label): box} if shown else {}) for box, shown in zip(boxes, present, strict=True)]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from whatsit.model.box import Box
-from whatsit.training.data.catalogue import Thing, Video
+from whatsit.training.data.catalogue import Indices, Thing, Video
 
 MOST_FRAMES, MOST_TAKES = 24, 12
 """Of one object."""
@@ -29,12 +29,12 @@ def takes_of(thing: Thing) -> list[Take]:
     takes = []
     for video, indices in usable:
         chosen = indices[_spread(len(indices), MOST_FRAMES // len(usable))].tolist()
-        frames = {Path(video.path(index)): _box(video, index) for index in chosen}
+        frames = {Path(video.path(index)): video.box(index) for index in chosen}
         takes.append(Take(frames, video in thing.clutter, video.source is not None or video not in thing.clutter))
     return takes
 
 
-def _usable(video: Video, clutter: bool) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+def _usable(video: Video, clutter: bool) -> Indices:
     """In ORBIT's clutter, only a box can say which thing is meant."""
     findable = np.isfinite(video.boxes).all(1) | (not clutter or video.source is not None)
     return np.flatnonzero(video.present & findable)
@@ -44,7 +44,3 @@ def _spread(count: int, most: int) -> list[int]:
     """The middles of equal sections."""
     sections = min(count, most)
     return [(2 * section + 1) * count // (2 * sections) for section in range(sections)]
-
-
-def _box(video: Video, index: int) -> Box | None:
-    return Box(*video.boxes[index].tolist()) if np.isfinite(video.boxes[index]).all() else None

@@ -42,7 +42,8 @@ def trained(projection: Tensors, samples: Tensor) -> Start:
     matrix, mean = torch.cat([weights["fine.weight"].T, weights["coarse.weight"].T]), samples.mean(0)
     # The nearest point to the samples' mean that the projection sends to zero.
     mean -= (mean @ matrix + weights["fine.bias"]) @ torch.linalg.pinv(matrix, rtol=1e-3)
-    return Start(mean, _spread(samples), matrix * _spread(samples)[:, None])
+    spread = _spread(samples)
+    return Start(mean, spread, matrix * spread[:, None])
 
 
 def _spread(samples: Tensor) -> Tensor:
