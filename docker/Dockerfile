@@ -1,7 +1,7 @@
 # Build from the repository's root: docker build -f docker/Dockerfile -t whatsit .
 # The last stage is the CPU image. `--target gpu` builds the other.
 
-FROM python:3.11-slim-bookworm AS service
+FROM python:3.14-slim-trixie AS service
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1
 RUN useradd --uid 10001 --user-group --home-dir /tmp --no-create-home whatsit \
     && install -d -o whatsit -g whatsit -m 700 /data /frames

@@ -134,9 +134,11 @@ class Checkpoint:
 
 
 def head_independent_tensors() -> Tensors:
-    """The shipped tensors that belong to the frozen segmenter and verifier, and so suit any head."""
+    """The shipped tensors that belong to the segmenter and the verifier, and so suit any head."""
     shipped = Checkpoint.load(SHIPPED).tensors
-    return {name: tensor for name, tensor in shipped.items() if name.startswith(("segmenter.", "verifier."))}
+    return {
+        name: tensor for name, tensor in shipped.items() if name.startswith(("segmenter.", "verifier.", "low_rank."))
+    }
 
 
 def _from_format_1(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, Any], Tensors]:

@@ -12,4 +12,4 @@ def paste(canvas: Picture, cut_out: Picture, x: int = 0, y: int = 0) -> None:
     if target.size:
         source = cut_out[max(-y, 0) :, max(-x, 0) :][: target.shape[0], : target.shape[1]]
         alpha = source[..., 3].astype(np.float32) / 255
-        target[:] = cv2.blendLinear(np.ascontiguousarray(source[..., :3]), target, alpha, 1 - alpha)
+        target[:] = cv2.blendLinear(cv2.cvtColor(source, cv2.COLOR_RGBA2RGB), target, alpha, 1 - alpha)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
-from huggingface_hub import cached_assets_path, get_session, hf_hub_download, hf_hub_url
+from huggingface_hub import cached_assets_path, constants, get_session, hf_hub_download, hf_hub_url
 from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 from PIL import Image
 from safetensors.numpy import load_file, save_file
@@ -16,6 +16,9 @@ from tqdm import tqdm
 
 from whatsit.model.errors import CheckpointError
 from whatsit.model.tensors import Tensors
+
+# Some mirrors ask for an HF_HUB_ETAG_TIMEOUT of decades. The hub's transport fails on any that is over 24 days.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
 
 TIMM_REVISIONS = {
     "efficientnet_b0.ra_in1k": "1b5383e5f79cc0f7fc067e372f8f26a5fa73f26a",

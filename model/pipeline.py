@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,11 +56,7 @@ class Prototypes(Protocol):
     def text_apart(self) -> Mapping[int, TextApart]: ...
 
 
-P = TypeVar("P", bound=Prototypes)
-Seen = TypeVar("Seen")
-
-
-class Pipeline(Protocol[P, Seen]):
+class Pipeline[P: Prototypes, Seen](Protocol):
     frame_side: int
     preview_side: int
     """All but a few of a stream's frames are used at only this size."""

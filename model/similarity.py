@@ -1,34 +1,32 @@
 """Scores of features against prototypes, for NumPy arrays (serving) and torch tensors (training) alike."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from whatsit.model.checkpoint import Description
 from whatsit.model.picture import Floats
 
-Array = TypeVar("Array", bound=Any)
 
-
-def unit(features: Array) -> Array:
+def unit[Array: Any](features: Array) -> Array:
     """(..., width), scaled to length 1."""
     scaled: Array = features / ((features * features).sum(-1)[..., None] + 1e-12) ** 0.5
     return scaled
 
 
-def cosine(queries: Array, prototypes: Array) -> Array:
+def cosine[Array: Any](queries: Array, prototypes: Array) -> Array:
     """(queries, width), (objects, width) -> (queries, objects)."""
     scores: Array = unit(queries) @ unit(prototypes).T
     return scores
 
 
-def squared_distance(queries: Array, prototypes: Array) -> Array:
+def squared_distance[Array: Any](queries: Array, prototypes: Array) -> Array:
     """(queries, width), (objects, width) -> (queries, objects)."""
     distances: Array = ((queries[:, None] - prototypes[None]) ** 2).sum(-1)
     return distances
 
 
-def logits(queries: Array, prototypes: Array, description: Description) -> Array:
+def logits[Array: Any](queries: Array, prototypes: Array, description: Description) -> Array:
     scores: Array = (
         cosine(queries, prototypes) * description.scale
         if description.metric == "cosine"

@@ -73,7 +73,7 @@ def _film(path, picture, count):
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(path, "w") as file:
         track = file.add_stream("libx264", 30, options={"preset": "veryfast", "g": "30", "threads": "1"})
-        track.width, track.height = WIDTH, HEIGHT
+        track.cctx.width, track.cctx.height = WIDTH, HEIGHT
         for phase in np.arange(count) / 16:
             camera = cv2.getRotationMatrix2D((400, 300), 25 * np.sin(phase), 1.1 + 0.15 * np.sin(0.7 * phase))
             camera[:, 2] += (30 * np.sin(1.3 * phase) - 80, 15 * np.sin(0.9 * phase) - 60)

@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import quote
 
 import httpx2
@@ -20,8 +20,6 @@ import redis
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 from websockets.sync.client import ClientConnection, connect
-
-T = TypeVar("T")
 
 DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction", "save": ""}
 
@@ -34,7 +32,7 @@ def free_port() -> int:
             return port
 
 
-def until(condition: Callable[[], T], seconds: float = 60) -> T:
+def until[T](condition: Callable[[], T], seconds: float = 60) -> T:
     """Poll until `condition` gives something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):

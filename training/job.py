@@ -4,20 +4,18 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from torch import Tensor, nn
 
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.training.machine import Machine
 
-E = TypeVar("E")
-
-Episodes = Callable[[int, int], E]
+type Episodes[E] = Callable[[int, int], E]
 """(number, seed) to an episode. Called ahead of time on several threads, so it must not use a global generator."""
 
 
-class Learner(nn.Module, ABC, Generic[E]):
+class Learner[E](nn.Module, ABC):
     """The loop sets `train()` or `eval()`, and seeds torch's generator, before each episode."""
 
     @abstractmethod
@@ -38,7 +36,7 @@ class Learner(nn.Module, ABC, Generic[E]):
 
 
 @dataclass(frozen=True)
-class Job(Generic[E]):
+class Job[E]:
     learner: Learner[E]
     episodes: Episodes[E]
     validation: Episodes[E] | None = None

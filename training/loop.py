@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
-from typing import Any, Generic
+from typing import Any
 
 import torch
 from torch.utils.tensorboard import SummaryWriter
@@ -18,7 +18,7 @@ from tqdm import tqdm
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.process.prefetch import prefetch
 from whatsit.training.errors import RecipeError
-from whatsit.training.job import E, Job
+from whatsit.training.job import Job
 from whatsit.training.machine import Machine
 from whatsit.training.recipe import Recipe
 from whatsit.training.seeds import derive
@@ -31,7 +31,7 @@ class Progress:
     best_score: float | None = None
 
 
-class Loop(Generic[E]):
+class Loop[E]:
     def __init__(self, job: Job[E], recipe: Recipe, machine: Machine, folder: RunFolder, workers: int = 1) -> None:
         self.job, self.recipe, self.machine, self.folder, self.workers = job, recipe, machine, folder, workers
         self.schedule = recipe.schedule

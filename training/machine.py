@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Literal, TypeVar
+from typing import Literal
 
 import torch
 import torch.distributed as distributed
@@ -13,7 +13,6 @@ from torch import Tensor
 
 from whatsit.training.errors import RecipeError
 
-T = TypeVar("T")
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16", "fp16"]
 
@@ -49,7 +48,7 @@ class Machine:
             for tensor, total in zip(tensors, torch.split(flat, [tensor.numel() for tensor in tensors]), strict=True):
                 tensor.copy_(total.view(tensor.shape))
 
-    def from_leader(self, value: T) -> T:
+    def from_leader[T](self, value: T) -> T:
         values = [value]
         if self.world > 1:
             distributed.broadcast_object_list(values)

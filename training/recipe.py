@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -23,6 +23,7 @@ class Schedule(Section):
     episodes: int = Field(ge=1)
     episodes_per_update: int = Field(default=16, ge=1)
     learning_rate: float = Field(default=1e-4, gt=0)
+    warm_up: int = Field(default=0, ge=0, description="The rate rises evenly over this many.")
     halve_at: tuple[int, ...] = ()
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     validate_every: int = Field(default=1000, ge=1)
@@ -30,7 +31,8 @@ class Schedule(Section):
     save_every: int = Field(default=160, ge=1)
 
     def rate(self, episode: int) -> float:
-        return self.learning_rate * 0.5 ** sum(episode >= mark for mark in self.halve_at)
+        warmth = min(1, (episode + 1) / (self.warm_up + 1))
+        return self.learning_rate * warmth * 0.5 ** sum(episode >= mark for mark in self.halve_at)
 
 
 class Recipe(Section):
@@ -39,9 +41,6 @@ class Recipe(Section):
     trainer: str
     seed: int = 0
     schedule: Schedule
-
-
-S = TypeVar("S", bound=BaseModel)
 
 
 def shipped() -> list[str]:
@@ -65,7 +64,7 @@ def read_table(name: str, overrides: Sequence[str] = ()) -> Table:
     return table
 
 
-def validate(kind: type[S], table: Table) -> S:
+def validate[S: BaseModel](kind: type[S], table: Table) -> S:
     try:
         return kind.model_validate(table)
     except ValidationError as error:

@@ -40,7 +40,6 @@ def open_container(path: Path, *, probe: bool = True) -> Iterator[InputContainer
                 "r",
                 container_options=allowed if probe else allowed | {"codec_whitelist": "none"},
                 options={"max_pixels": str(limits.FRAME_PIXELS)},
-                metadata_errors="ignore",
                 buffer_size=2**17,
             )
         except (av.FFmpegError, OSError) as error:
@@ -85,9 +84,9 @@ def find_track(container: InputContainer) -> Track:
         raise damaged()
     longest = max(map(len, entries.values()))
     stream = next(stream for stream in streams if 2 * len(entries[stream.index]) >= longest)
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise MediaError("unsupported_media", "The video's codec can't be decoded. Save it as H.264 or HEVC.")
-    limits.check_pixels(stream.width, stream.height, limits.FRAME_PIXELS)
+    limits.check_pixels(stream.cctx.width, stream.cctx.height, limits.FRAME_PIXELS)
     track = _number(stream.index, entries[stream.index])
     times = [time for place in track.packet_of if (time := entries[stream.index][place].time) is not None]
     steps = (max(0, later - earlier) * float(stream.time_base or 0) for earlier, later in pairwise(times))

@@ -24,7 +24,7 @@ class Source:
     def __init__(self, stream: VideoStream) -> None:
         aspect = float(stream.sample_aspect_ratio or 1)
         self.pixel_aspect = aspect if 1 / WIDEST_PIXEL <= aspect <= WIDEST_PIXEL else 1
-        self.size = stream.width, stream.height
+        self.size = stream.cctx.width, stream.cctx.height
         self.scaler = VideoReformatter()
 
 
@@ -60,11 +60,12 @@ class DecodedFrame:
         return cast(Picture, self._scaled(width, height, "rgb24"))
 
     def _scaled(self, width: int, height: int, layout: str) -> NDArray[np.uint16]:
-        fields = 2 if self._frame.interlaced_frame else 1  # FFmpeg scales each field apart. One alone has no comb.
-        scaled = self._scaler.reformat(
-            self._frame, width, height * fields, layout, interpolation=Interpolation.AREA, threads=1
-        )
-        return cast(NDArray[np.uint16], scaled.to_ndarray()[::fields])
+        woven = self._frame.interlaced_frame  # Scaling would blend its two fields. One alone has no comb.
+        rows = self._frame.height if woven else height
+        scaled = self._scaler.reformat(self._frame, width, rows, layout, interpolation=Interpolation.AREA, threads=1)
+        pixels = scaled.to_ndarray()
+        whole = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA) if woven else pixels
+        return cast(NDArray[np.uint16], whole)
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:

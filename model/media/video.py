@@ -42,7 +42,7 @@ class Video:
         with open_container(self._path) as container:
             stream = cast(VideoStream, container.streams[self._track.stream])
             source = Source(stream)
-            decoder = stream.codec_context
+            decoder = stream.cctx
             decoder.thread_type = "AUTO"
             decoder.thread_count = min(2 * cores(), MOST_THREADS)
             try:

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from whatsit.model.media import messages
 from whatsit.model.media.recording import Recording
 from whatsit.model.picture import Picture
 
-T = TypeVar("T")
-Parse = Callable[[Any, list[bytes]], T]
+type Parse[T] = Callable[[Any, list[bytes]], T]
 SECRETS = ("WHATSIT_", "AWS_", "REDIS", "HF_TOKEN")
 """How the names of variables begin that a process which reads strangers' files is not given."""
 
@@ -78,7 +77,7 @@ class Decoders:
         for worker in idle:
             worker.stop()
 
-    def _ask(self, parse: Parse[T], *request: Any, parts: Sequence[bytes] = ()) -> T:
+    def _ask[T](self, parse: Parse[T], *request: Any, parts: Sequence[bytes] = ()) -> T:
         with self._turns, self._lease() as worker:
             return worker.ask(self._timeout, parse, request, parts)
 
@@ -132,7 +131,7 @@ class _Worker:
             process_group=0,  # Ctrl-C is for the service, which lets uploads finish.
         )
 
-    def ask(self, timeout: float, parse: Parse[T], request: Sequence[Any], parts: Sequence[bytes] = ()) -> T:
+    def ask[T](self, timeout: float, parse: Parse[T], request: Sequence[Any], parts: Sequence[bytes] = ()) -> T:
         assert self._process.stdin and self._process.stdout
         watchdog = threading.Timer(timeout, self.kill)
         watchdog.start()

@@ -1,6 +1,7 @@
 """FEAT (Ye et al., CVPR 2020), as the winner of ORBIT 2022 configured it."""
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 
 class Feat(nn.Module):
@@ -12,7 +13,7 @@ class Feat(nn.Module):
         self.key = nn.Linear(width, width, bias=False)
         self.value = nn.Linear(width, width, bias=False)
         self.output = nn.Linear(width, width)
-        self.attention_dropout = nn.Dropout(attention_dropout)
+        self.attention_dropout = attention_dropout
         self.output_dropout = nn.Dropout(output_dropout)
         self.norm = nn.LayerNorm(width)
         for layer in (self.query, self.key, self.value, self.output):
@@ -20,7 +21,9 @@ class Feat(nn.Module):
 
     def forward(self, prototypes: Tensor) -> Tensor:
         """(objects, width) -> (objects, width)."""
-        affinity = self.query(prototypes) @ self.key(prototypes).transpose(-1, -2) / prototypes.shape[-1] ** 0.5
-        context = self.attention_dropout(affinity.softmax(-1)) @ self.value(prototypes)
-        adapted: Tensor = self.norm(prototypes + self.output_dropout(self.output(context)))
-        return adapted
+        parts = self.query(prototypes), self.key(prototypes), self.value(prototypes)
+        context = functional.scaled_dot_product_attention(*parts, dropout_p=self.attention_dropout * self.training)
+        summed = prototypes + self.output_dropout(self.output(context))
+        return functional.layer_norm(
+            summed, summed.shape[-1:], self.norm.weight, self.norm.bias
+        )  # Exports at any width.

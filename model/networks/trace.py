@@ -4,7 +4,6 @@ python -m whatsit.model.networks.trace
 """
 
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
@@ -12,6 +11,8 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 import openvino as ov
 import torch
 from torch import Tensor, nn
+from torch.export import Dim
+from torch.func import functional_call
 
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.networks.build import build_networks
@@ -25,21 +26,21 @@ class _WeightsAsInputs(nn.Module):
 
     def forward(self, first: Tensor, *weights: Tensor) -> Tensor:
         module, names = self._hidden
-        with nn.utils.stateless._reparametrize_module(module, dict(zip(names, weights, strict=True))):
-            output: Tensor = module(first)
+        output: Tensor = functional_call(module, dict(zip(names, weights, strict=True)), first)
         return output
 
 
 def trace(module: nn.Module, example: Tensor) -> Any:
     """Only a backbone's weights have fixed shapes, so one graph serves a head of any width."""
     weights = {name: tensor for name, tensor in module.state_dict().items() if tensor.is_floating_point()}
-    width = -1 if example.is_floating_point() else example.shape[-1]
-    shapes = [[1, *[-1] * (example.ndim - 2), width]]
-    shapes += [list(tensor.shape) if "backbone." in name else [-1] * tensor.ndim for name, tensor in weights.items()]
-    inputs = (example, *weights.values())
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():  # The tracer warns of every shape check in timm.
-        traced = torch.jit.trace(_WeightsAsInputs(module, list(weights)), inputs, check_trace=False)  # type: ignore[no-untyped-call]
-        graph = ov.convert_model(traced, example_input=inputs, input=shapes)
+    sides = dict.fromkeys((1, 2), Dim.AUTO)  # Or, for FEAT, the objects and their width.
+    free = tuple(None if "backbone." in name else [Dim.AUTO] * tensor.ndim for name, tensor in weights.items())
+    with torch.no_grad():
+        inputs = (example, *weights.values())
+        program = torch.export.export(_WeightsAsInputs(module, list(weights)), inputs, dynamic_shapes=(sides, free))
+    shapes = [[1, -1, -1, 3][: example.ndim]]
+    shapes += [[-1] * one.ndim if loose else list(one.shape) for loose, one in zip(free, weights.values(), strict=True)]
+    graph = ov.convert_model(program, input=shapes)
     for parameter, name in zip(graph.get_parameters()[1:], weights, strict=True):
         parameter.friendly_name = name
     return graph

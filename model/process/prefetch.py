@@ -4,15 +4,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import nullcontext
-from typing import TypeVar
-
-A = TypeVar("A")
-B = TypeVar("B")
 
 
-def prefetch(
+def prefetch[A, B](
     work: Callable[[A], B], items: Iterable[A], ahead: int, pool: Executor | None = None
-) -> Generator[B, None, None]:
+) -> Generator[B]:
     """`map` on threads, in order. No more than `ahead` results wait in memory, however many items there are."""
     waiting: deque[Future[B]] = deque()
     with nullcontext(pool) if pool else ThreadPoolExecutor(ahead) as threads:

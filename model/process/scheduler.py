@@ -8,11 +8,9 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from whatsit.model.process.cores import cores
-
-T = TypeVar("T")
 
 OWNER: ContextVar[str] = ContextVar("owner", default="")
 """The user that work is done for. A job passes it on to the jobs that it starts."""
@@ -34,7 +32,7 @@ class Lane(Executor):
         self._turn = 0
         self._lock = threading.Lock()
 
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+    def submit[T](self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
         with self._lock:
             self._threads.submit(self._run_next)

@@ -221,4 +221,4 @@ def _mean_of_best(entries: Sequence[Evidence], kind: str, count: int, leader: in
     own = evidence[:, leader, COLUMN[kind]]
     evidence = evidence[own >= own.max() - tuning.stray]
     best = np.argsort(-evidence[..., COLUMN[kind]], 0)[:count]
-    return cast(Evidence, np.take_along_axis(evidence, best[..., None], 0).mean(0))
+    return np.take_along_axis(evidence, best[..., None], 0).mean(0)

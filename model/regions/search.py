@@ -34,7 +34,7 @@ class Heat:
 
     @property
     def peaks(self) -> Floats:
-        return cast(Floats, self.smoothed.max((1, 2)))
+        return self.smoothed.max((1, 2))
 
     def box(self, index: int, level: float, tuning: Search) -> Box:
         """A box whose centre is not on the thing has taken in a neighbour, and would point between the two."""

@@ -55,7 +55,7 @@ def protocols(stall_seconds: float) -> tuple[type[asyncio.Protocol], type[asynci
             self._headers_due.start(transport)
             self._header_bytes: int | None = 0
 
-        def data_received(self, data: bytes) -> None:
+        def data_received(self, data: bytes | memoryview) -> None:
             if self._header_bytes is not None:
                 self._headers_due.start(self.transport)
                 self._header_bytes += len(data)

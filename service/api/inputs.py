@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Request, Security, UploadFile, params
 from fastapi.exceptions import RequestValidationError
@@ -27,7 +27,6 @@ from whatsit.service.library.boxes import GivenBox
 from whatsit.service.library.catalog_store import Once
 from whatsit.service.library.teaching import Upload
 
-Model = TypeVar("Model", bound=BaseModel)
 OPTIONAL_BOX: TypeAdapter[GivenBox | None] = TypeAdapter(GivenBox | None)
 BOX_EXAMPLE = '{"x": 0.3, "y": 0.4, "width": 0.35, "height": 0.2}'
 RetryKey = Annotated[str | None, Header(max_length=255, description="A retry with the same key is applied once.")]
@@ -73,7 +72,7 @@ async def _language(connection: HTTPConnection) -> Language:
     return choose(connection.headers.get("accept-language", ""))
 
 
-def body_of(model: type[Model]) -> Callable[[Request], Awaitable[Model]]:
+def body_of[Model: BaseModel](model: type[Model]) -> Callable[[Request], Awaitable[Model]]:
     """JSON under any declared type (`curl -d` declares a form), or a form, or the query string."""
 
     async def read(request: Request) -> Model:

@@ -87,8 +87,9 @@ class VideoWriter:
     def write(self, picture: Picture, seconds: float) -> None:
         if self._last < 0:
             height, width = (max(2, side // 2 * 2) for side in picture.shape[:2])  # Colour is stored at half size.
-            self._stream.width, self._stream.height, self._stream.pix_fmt = width, height, "yuv420p"
-            self._stream.bit_rate = round(0.15 * width * height * self._rate)
+            encoder = self._stream.cctx
+            encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuv420p"
+            encoder.bit_rate = round(0.15 * width * height * self._rate)
         tick = round(seconds * self._rate)
         if tick > self._last:  # A camera may be faster than the file's rate.
             frame = av.VideoFrame.from_ndarray(picture, "rgb24")

@@ -1,14 +1,11 @@
 """A thread-safe cache of the users who were served last, bounded in bytes."""
 
 import threading
-from typing import Generic, TypeVar
 
 from cachetools import LRUCache
 
-T = TypeVar("T")
 
-
-class UserCache(Generic[T]):
+class UserCache[T]:
     def __init__(self, size: int) -> None:
         self._entries: LRUCache[str, tuple[T, int]] = LRUCache(size, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()

@@ -6,7 +6,6 @@ The labels give the objects in each photo, or in some frames of each video, with
 from collections.abc import Iterable
 from dataclasses import astuple, replace
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from pydantic import NonNegativeInt, TypeAdapter, ValidationError
@@ -16,7 +15,6 @@ from whatsit.training.data.catalogue import Scene, Truth, User, listing
 from whatsit.training.data.folders import read_things, unpack
 from whatsit.training.errors import DataError
 
-T = TypeVar("T")
 Shown = dict[str, Box | None]
 """The objects in a picture, each with its box if that is known."""
 _PHOTOS = TypeAdapter(dict[str, Shown])
@@ -78,7 +76,7 @@ def _video_truth(shown: Shown) -> Truth:
     return Truth(boxed, frozenset(shown.keys() - boxed.keys()))
 
 
-def _read(root: Path, adapter: TypeAdapter[T], form: str) -> T:
+def _read[T](root: Path, adapter: TypeAdapter[T], form: str) -> T:
     try:
         return adapter.validate_json((root / "labels.json").read_text("utf-8-sig"))
     except (ValidationError, UnicodeDecodeError):

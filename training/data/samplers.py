@@ -1,13 +1,12 @@
 """Choosing objects, videos and clips. Nothing here reads a file."""
 
 from collections.abc import Sequence
-from typing import Literal, TypeVar
+from typing import Literal
 
 from whatsit.model.media.sampler import uniform_clips
 from whatsit.training.data.catalogue import Thing, Video
 from whatsit.training.seeds import Random, random
 
-T = TypeVar("T")
 Kind = Literal["clean", "clutter"]
 ClipSampler = Literal["random", "uniform", "spaced"]
 
@@ -16,7 +15,7 @@ _SUPPORT_VIDEOS = 5
 _SPACING = 30
 
 
-def some(items: Sequence[T], least: int, most: int, rng: Random) -> list[T]:
+def some[T](items: Sequence[T], least: int, most: int, rng: Random) -> list[T]:
     """Between `least` and `most` of the items, as far as they go: the object sampler and the video sampler."""
     count = rng.integers(min(least, len(items)), min(most, len(items)), endpoint=True)
     return [items[index] for index in rng.permutation(len(items))[:count]]

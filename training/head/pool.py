@@ -10,7 +10,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import trange
 
-from whatsit.model.networks.cells import Taps, doubled
+from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.networks.build import build_taps
+from whatsit.model.networks.cells import doubled
 from whatsit.model.picture import Floats, Picture
 from whatsit.model.regions.crops import pooling
 from whatsit.training.head.scenes import close_up, clutter
@@ -54,8 +56,8 @@ class Pool:
         return cls(torch.stack(close_ups), *(torch.stack(part) for part in zip(*made, strict=True)))
 
 
-def encoder(backbone: str, machine: Machine) -> Encode:
-    taps = Taps(backbone).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def encoder(checkpoint: Checkpoint, machine: Machine) -> Encode:
+    taps = build_taps(checkpoint).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(batch: Picture) -> tuple[Tensor, Tensor]:
         with machine.autocast():

@@ -57,7 +57,7 @@ def _filled(inside: NDArray[np.bool_]) -> Picture:
 def _plain_ground(picture: Picture, inside: NDArray[np.bool_], tuning: Outline) -> NDArray[np.bool_]:
     """Smooth areas that lie mostly outside. On a plain table, the patches around an object take on its features."""
     steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)).max(-1)
-    labels = cv2.connectedComponents((steps < tuning.plain_step).view(np.uint8), connectivity=4)[1]
+    labels = cv2.connectedComponents((steps < tuning.plain_step).view(np.uint8), connectivity=4)[1].astype(int)
     areas, within = np.bincount(labels.ravel()), np.bincount(labels.ravel(), inside.ravel())
     large, inner = tuning.plain_ground
     ground = (labels > 0) & ((within < inner * areas) & (areas > large * labels.size))[labels]

@@ -162,6 +162,7 @@ def _discriminate(features: Floats, positive: Floats, negative: Floats, tuning: 
 
 
 def _main_part(chances: Floats, prior: Floats, inside: float) -> Floats:
-    labels = cv2.connectedComponents((chances > inside).reshape(GRID, GRID).view(np.uint8), connectivity=4)[1].ravel()
+    parts = cv2.connectedComponents((chances > inside).reshape(GRID, GRID).view(np.uint8), connectivity=4)[1]
+    labels = parts.ravel().astype(int)
     mass = np.bincount(labels, prior * chances * (labels > 0))
     return np.where((labels > 0) & (mass < mass.max() / 2)[labels], 0, chances)

@@ -87,7 +87,8 @@ def _standing_out(contrast: float, mask: Picture, attention: Floats) -> float:
     outline = inside & ~cv2.erode(inside.view(np.uint8), np.ones((3, 3)), borderValue=0).view(bool)
     enclosed = np.count_nonzero(outline[1:-1, 1:-1]) / np.count_nonzero(outline)
     shares = cv2.resize(mask, (GRID, GRID), interpolation=cv2.INTER_AREA).ravel() + 1e-6
-    return float(contrast * enclosed * min(1, np.average(attention, weights=shares) / attention.mean()) ** 0.5)
+    attended = float(np.average(attention, weights=shares) / attention.mean())
+    return float(contrast * enclosed * min(1, attended) ** 0.5)
 
 
 def _surroundings(box: Box, picture: Picture) -> Box:

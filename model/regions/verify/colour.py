@@ -21,7 +21,7 @@ _BLEED_TWICE = np.kron(_BLEED, _BLEED)
 def chroma(pixels: Picture) -> Floats:
     """(n, 3) -> (n, 2): red against green, and yellow against blue, whatever the brightness."""
     lifted = pixels.astype(np.float32) + NOISE
-    return cast(Floats, lifted @ np.array([[1, 0.5], [-1, 0.5], [0, -1]], np.float32) / lifted.sum(1, keepdims=True))
+    return lifted @ np.array([[1, 0.5], [-1, 0.5], [0, -1]], np.float32) / lifted.sum(1, keepdims=True)
 
 
 def palette(crop: Picture, inside: Floats) -> Floats:
