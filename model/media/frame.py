@@ -1,8 +1,10 @@
 """A decoded video frame as a player would show it."""
 
+from fractions import Fraction
 from typing import cast
 
 import av
+import av.filter
 import cv2
 import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
@@ -60,12 +62,18 @@ class DecodedFrame:
         return cast(Picture, self._scaled(width, height, "rgb24"))
 
     def _scaled(self, width: int, height: int, layout: str) -> NDArray[np.uint16]:
-        woven = self._frame.interlaced_frame  # Scaling would blend its two fields. One alone has no comb.
-        rows = self._frame.height if woven else height
-        scaled = self._scaler.reformat(self._frame, width, rows, layout, interpolation=Interpolation.AREA, threads=1)
-        pixels = scaled.to_ndarray()
-        whole = cv2.resize(pixels[::2], (width, height), interpolation=cv2.INTER_AREA) if woven else pixels
-        return cast(NDArray[np.uint16], whole)
+        frame = _top_field(self._frame) if self._frame.interlaced_frame else self._frame
+        scaled = self._scaler.reformat(frame, width, height, layout, interpolation=Interpolation.AREA, threads=1)
+        return cast(NDArray[np.uint16], scaled.to_ndarray())
+
+
+def _top_field(frame: av.VideoFrame) -> av.VideoFrame:
+    """An interlaced frame weaves two moments together. One alone has no comb."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("field"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    return graph.vpull()
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, int, int]:

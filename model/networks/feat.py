@@ -24,6 +24,5 @@ class Feat(nn.Module):
         parts = self.query(prototypes), self.key(prototypes), self.value(prototypes)
         context = functional.scaled_dot_product_attention(*parts, dropout_p=self.attention_dropout * self.training)
         summed = prototypes + self.output_dropout(self.output(context))
-        return functional.layer_norm(
-            summed, summed.shape[-1:], self.norm.weight, self.norm.bias
-        )  # Exports at any width.
+        # Calling the norm would fix the width of the exported graph.
+        return functional.layer_norm(summed, summed.shape[-1:], self.norm.weight, self.norm.bias)

@@ -34,7 +34,7 @@ class Task(Section):
 
 
 class Settings(Recipe):
-    start: Path = Field(description="A checkpoint from the default recipe.")
+    start: str = Field(description="A checkpoint from the default recipe.")
     photos: Path = Field(description="A folder of photos, in a subfolder for each kind of thing.")
     rank: int = Field(default=8, ge=1, description="Of the change to each of the verifier's matrices.")
     kept_share: float = Field(gt=0, le=1, description="Of the change to each weight.")
