@@ -231,6 +231,8 @@ class Reading(Section):
     """How far around a thing print is looked for, as a share of it."""
     tallest: float = 0.4
     """Of the thing's size. The detector takes many a whole thing for one letter."""
+    first_views: int = Field(default=9, ge=1)
+    """Teaching reads this many views, evenly spread, and the rest only if one of them shows print."""
     taught_lines: int = Field(default=12, ge=1)
     lines: int = Field(default=8, ge=0)
     """The tallest lines that are read in a teaching view, and in a check. 0 switches reading off."""
@@ -263,6 +265,8 @@ class Reading(Section):
     """The share of its front that print covers on a pack, and not on a mouse with its maker's name."""
     kin: tuple[float, float] = (0.3, 0.5)
     """The verifier's cosine at which two objects that share a prominent word are not at all kin, and wholly."""
+    surely_kin: float = 0.7
+    """The same cosine, from which they are kin even if no word that they share was read."""
     worth_reading: float = 0.35
     most_labels: int = Field(default=16, ge=1)
     """A thing is compared with the labels of the objects that have this cosine with it, and of this many at most."""

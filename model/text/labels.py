@@ -34,11 +34,12 @@ class Labels:
         labels = {index: Label.from_array(array, tuning) for index, array in stored.items()}
         (must_read, packs), kin = np.zeros((2, len(objects)), bool), np.zeros(len(objects))
         for index, label in labels.items():
-            alike = np.flatnonzero(in_kind[index] > tuning.kin[0]).tolist()
-            family = [one for one in alike if one != index and one in labels and _share_a_word(label, labels[one])]
+            alike = [one for one in labels if one != index and in_kind[index, one] > tuning.kin[0]]
+            family = [one for one in alike if _share_a_word(label, labels[one])]
             twins = (labels[one] for one in family if likeness[index, one] >= tuning.twins)
             must_read[index] = label.plain or any(_differ(label, other) for other in twins)
             packs[index] = not label.plain and label.front.printed_share >= tuning.printed
+            family += [one for one in alike if in_kind[index, one] >= tuning.surely_kin]
             kin[index] = packs[index] * np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
         return cls(labels, must_read, packs, kin, UNPACKED * sum(array.nbytes for array in stored.values()))
 

@@ -51,7 +51,7 @@ def teach(
         others = [one.tensors[name][:1] for number, one in enumerate(inspections) if number not in studied]
         tensors[name] = np.concatenate([tensors[name], *others])
     variety = 1 - float((tensors["look_views"] @ tensors["look_views"].T).min())
-    label = read_label(pictures, masks, lambda n: jpeg.decode(views[kept[n]].kept), nets.ocr, tuning.reading, spread)
+    label = read_label(masks, lambda n: jpeg.decode(views[kept[n]].kept), nets.ocr, tuning.reading, spread)
     if label is None:
         return ObjectFeatures(tensors, variety, boxes, advice=faults)
     faults += (advice.UNREADABLE,) if label.plain and not label.legible else ()

@@ -8,9 +8,8 @@ import numpy as np
 from whatsit.model.picture import Picture, resize
 from whatsit.model.process.cores import Spread
 from whatsit.model.regions.teach.outline import box_of
-from whatsit.model.runtime.ocr import DETECTOR_SIDE
 from whatsit.model.text.barcodes import read_codes
-from whatsit.model.text.label import Face, Label
+from whatsit.model.text.label import Face, Label, spoken
 from whatsit.model.text.line import Code, Line, Strip
 from whatsit.model.text.ocr import Ocr
 from whatsit.model.tuning import Reading
@@ -19,32 +18,26 @@ EDGES_SIDE = 192
 
 
 def read_label(
-    pictures: Sequence[Picture],
     masks: Sequence[Picture],
     in_full: Callable[[int], Picture],
     ocr: Ocr,
     tuning: Reading,
     spread: Spread,
 ) -> Label | None:
-    """`in_full` decodes a view at the size at which it was kept. Only an object that shows print needs that."""
-    parts = [picture[box_of(mask).slices(mask.shape)] for picture, mask in zip(pictures, masks, strict=True)]
-    fours = [parts[start : start + 4] for start in range(0, len(parts), 4)]
-    if not any(list(spread(lambda some: _shows_print(some, ocr, tuning), fours))):
+    """`in_full` decodes a view at the size at which it was kept. The first few views say whether it has any print."""
+
+    def read_views(numbers: Sequence[int]) -> dict[int, tuple[Face, list[Code]]]:
+        results = spread(lambda number: _read_view(in_full(number), masks[number], ocr, tuning), numbers)
+        return dict(zip(numbers, results, strict=True))
+
+    first = read_views(range(0, len(masks), -(-len(masks) // tuning.first_views)))
+    if not any(codes or face.plain or spoken(face.lines, tuning) for face, codes in first.values()):
         return None
-    read = list(spread(lambda number: _read_view(in_full(number), masks[number], ocr, tuning), range(len(masks))))
+    every = first | read_views([number for number in range(len(masks)) if number not in first])
+    read = [every[number] for number in range(len(masks))]
     codes = {(code.kind, code.value): code for _, own in read for code in own}
     label = Label([face for face, _ in read], list(codes.values()), tuning)
     return label if label.codes or label.plain or sum(len(word.text) for word in label.key) >= 3 else None
-
-
-def _shows_print(parts: Sequence[Picture], ocr: Ocr, tuning: Reading) -> bool:
-    """Up to four views side by side, in one pass of the detector."""
-    across, down = -(-len(parts) // 2), min(len(parts), 2)
-    tiles = [
-        resize(parts[n % len(parts)], DETECTOR_SIDE // across, DETECTOR_SIDE // down) for n in range(across * down)
-    ]
-    sheet = np.vstack([np.hstack(tiles[row * across : (row + 1) * across]) for row in range(down)])
-    return any(strip.height < tuning.tallest * DETECTOR_SIDE / down for strip in ocr.detect(sheet))
 
 
 def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tuple[Face, list[Code]]:
