@@ -13,7 +13,7 @@ class Box:
     height: float
 
     @classmethod
-    def between(cls, left: float, top: float, right: float, bottom: float) -> "Box":
+    def between(cls, left: float, top: float, right: float, bottom: float) -> Box:
         """Cut to the frame, and never empty."""
         x, y = (min(max(float(edge), 0.0), 0.999) for edge in (left, top))
         return cls(x, y, max(min(float(right), 1.0) - x, 0.001), max(min(float(bottom), 1.0) - y, 0.001))
@@ -30,15 +30,15 @@ class Box:
     def area(self) -> float:
         return self.width * self.height
 
-    def moved(self, across: float, down: float) -> "Box":
+    def moved(self, across: float, down: float) -> Box:
         return Box.between(self.x + across, self.y + down, self.x + self.width + across, self.y + self.height + down)
 
-    def grown(self, share: float) -> "Box":
+    def grown(self, share: float) -> Box:
         """By `share` of its size on each side."""
         across, down = share * self.width, share * self.height
         return Box.between(self.x - across, self.y - down, self.x + self.width + across, self.y + self.height + down)
 
-    def at_least(self, width: float, height: float) -> "Box":
+    def at_least(self, width: float, height: float) -> Box:
         """Grown about its centre where it is smaller."""
         (x, y), across, down = self.centre, max(self.width, width) / 2, max(self.height, height) / 2
         return Box.between(x - across, y - down, x + across, y + down)
@@ -55,20 +55,20 @@ class Box:
         x, y = self.centre
         return min(int(y * shape[0]), shape[0] - 1), min(int(x * shape[1]), shape[1] - 1)
 
-    def holds_centre_of(self, other: "Box") -> bool:
+    def holds_centre_of(self, other: Box) -> bool:
         across, down = other.centre
         return 0 <= across - self.x <= self.width and 0 <= down - self.y <= self.height
 
-    def shared_area(self, other: "Box") -> float:
+    def shared_area(self, other: Box) -> float:
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return max(0.0, across) * max(0.0, down)
 
-    def mostly_overlaps(self, other: "Box") -> bool:
+    def mostly_overlaps(self, other: Box) -> bool:
         """Whether most of the smaller lies in the larger."""
         return 2 * self.shared_area(other) > min(self.area, other.area)
 
-    def iou(self, other: "Box") -> float:
+    def iou(self, other: Box) -> float:
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 

@@ -82,7 +82,7 @@ class Checkpoint:
     tensors: Tensors = field(default_factory=dict)
 
     @classmethod
-    def load(cls, source: str | Path) -> "Checkpoint":
+    def load(cls, source: str | Path) -> Checkpoint:
         if source == "baseline":
             return cls(Description())
         path = SHIPPED if source == "default" else Path(source)
@@ -116,7 +116,7 @@ class Checkpoint:
         prefix = f"{network}."
         return {name.removeprefix(prefix): tensor for name, tensor in self.tensors.items() if name.startswith(prefix)}
 
-    def retuned(self, **sections: Any) -> "Checkpoint":
+    def retuned(self, **sections: Any) -> Checkpoint:
         """With other numbers for recognition by regions: `retuned(verification={"damping": 0})`."""
         header = self.description.model_dump()
         for section, numbers in sections.items():
@@ -134,11 +134,9 @@ class Checkpoint:
 
 
 def head_independent_tensors() -> Tensors:
-    """The shipped tensors that belong to the segmenter and the verifier, and so suit any head."""
+    """The shipped tensors that belong to the frozen segmenter and verifier, and so suit any head."""
     shipped = Checkpoint.load(SHIPPED).tensors
-    return {
-        name: tensor for name, tensor in shipped.items() if name.startswith(("segmenter.", "verifier.", "low_rank."))
-    }
+    return {name: tensor for name, tensor in shipped.items() if name.startswith(("segmenter.", "verifier."))}
 
 
 def _from_format_1(header: dict[str, Any], tensors: Tensors) -> tuple[dict[str, Any], Tensors]:

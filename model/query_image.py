@@ -26,7 +26,7 @@ class QueryImage:
         self.features: Sequence[Floats] | None = None
         """The part of its work that is the same for every user, once that is done."""
 
-    def whole(self) -> "QueryImage":
+    def whole(self) -> QueryImage:
         return QueryImage(self._read_whole()) if self._read_whole else self
 
     @cached_property

@@ -205,7 +205,7 @@ class Recognizer:
         """For one recording that is under way."""
         return Coach(self.pipeline.aim)
 
-    def watch(self) -> "Watcher":
+    def watch(self) -> Watcher:
         return Watcher(self.pipeline)
 
 

@@ -23,7 +23,6 @@ class Schedule(Section):
     episodes: int = Field(ge=1)
     episodes_per_update: int = Field(default=16, ge=1)
     learning_rate: float = Field(default=1e-4, gt=0)
-    warm_up: int = Field(default=0, ge=0, description="The rate rises evenly over this many.")
     halve_at: tuple[int, ...] = ()
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     validate_every: int = Field(default=1000, ge=1)
@@ -31,8 +30,7 @@ class Schedule(Section):
     save_every: int = Field(default=160, ge=1)
 
     def rate(self, episode: int) -> float:
-        warmth = min(1, (episode + 1) / (self.warm_up + 1))
-        return self.learning_rate * warmth * 0.5 ** sum(episode >= mark for mark in self.halve_at)
+        return self.learning_rate * 0.5 ** sum(episode >= mark for mark in self.halve_at)
 
 
 class Recipe(Section):

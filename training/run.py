@@ -16,7 +16,7 @@ from whatsit.training.machine import Device, start
 from whatsit.training.recipe import read_table, validate
 from whatsit.training.state import RunFolder
 
-TRAINERS = {name: f"whatsit.training.{name}.trainer" for name in ("clips", "head", "scans", "fine_tune")}
+TRAINERS = {name: f"whatsit.training.{name}.trainer" for name in ("clips", "head", "fine_tune")}
 """A recipe's `trainer` names a module with `Settings` (a `Recipe`) and `prepare(settings, workplace) -> Job`."""
 
 

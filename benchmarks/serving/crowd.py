@@ -11,7 +11,7 @@ from whatsit.service.store.opening import open_storage
 from whatsit.service.store.storage import Storage
 
 
-def storage_of(server: Server) -> "closing[Storage]":
+def storage_of(server: Server) -> closing[Storage]:
     names = ("data_dir", "redis_url", "frames_url")
     own = {name: str(value) if (value := server.settings.get(name)) else None for name in names}
     return closing(open_storage(Settings.model_validate(own)))

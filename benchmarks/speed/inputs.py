@@ -95,7 +95,7 @@ def _filming(path: Path, width: int, height: int, key_interval: int) -> Iterator
     partial.rename(path)
 
 
-def _encoded(stream: VideoStream, scene: Picture, frames: int) -> Iterator["av.Packet[Any]"]:
+def _encoded(stream: VideoStream, scene: Picture, frames: int) -> Iterator[av.Packet[Any]]:
     for view in sweep(scene, frames, stream.cctx.width, stream.cctx.height):
         yield from stream.encode(av.VideoFrame.from_ndarray(view))
     yield from stream.encode(None)

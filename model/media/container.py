@@ -48,7 +48,7 @@ def open_container(path: Path, *, probe: bool = True) -> Iterator[InputContainer
             yield container
 
 
-def packets(container: InputContainer, streams: list[VideoStream]) -> Iterator["av.Packet[Any]"]:
+def packets(container: InputContainer, streams: list[VideoStream]) -> Iterator[av.Packet[Any]]:
     """A file that is cut short ends where the damage starts, as it does in a player."""
     with suppress(av.FFmpegError, OSError, IndexError):  # IndexError: PyAV, at a stream that starts mid-file.
         yield from (packet for packet in container.demux(tuple(streams)) if packet.size)

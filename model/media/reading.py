@@ -54,14 +54,14 @@ def read_frames(path: Path, longest_side: int) -> Iterator[Picture]:
         yield fitted(frame, longest_side)
 
 
-def _video(path: Path) -> "Video":
+def _video(path: Path) -> Video:
     """FFmpeg is loaded only here: a process that reads no video is spared its 17 MB and its start."""
     from whatsit.model.media.video import Video
 
     return Video(path)
 
 
-def _choose_video(video: "Video") -> Chosen:
+def _choose_video(video: Video) -> Chosen:
     plan = Plan(len(video), SEED, video.key_frames)
     chosen = plan.choose(video.frames(plan.wanted))
     if chosen is None or chosen.found < 0.75:  # Some files mark frames as key frames that aren't.

@@ -60,7 +60,7 @@ class Video:
     def _decoded(
         self,
         decoder: av.VideoCodecContext,
-        source: Iterator["av.Packet[Any]"],
+        source: Iterator[av.Packet[Any]],
         wanted: Collection[int],
         shortcuts: bool,
     ) -> Iterator[av.VideoFrame]:
@@ -89,7 +89,7 @@ class Video:
         return {packet for start, end in ends.items() for packet in range(start, end + 1)}
 
 
-def _starts_afresh(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> bool:
+def _starts_afresh(decoder: av.VideoCodecContext, packet: av.Packet[Any]) -> bool:
     """Whether this is an H.264 IDR picture. It resets the decoder itself, whose threads can then stay busy."""
     setup = decoder.extradata or b""
     if decoder.name != "h264" or len(setup) < 5 or setup[0] != 1:  # ISO/IEC 14496-15: each unit follows its length.
@@ -102,7 +102,7 @@ def _starts_afresh(decoder: av.VideoCodecContext, packet: "av.Packet[Any]") -> b
     return False
 
 
-def _decode(decoder: av.VideoCodecContext, packet: "av.Packet[Any] | None") -> list[av.VideoFrame]:
+def _decode(decoder: av.VideoCodecContext, packet: av.Packet[Any] | None) -> list[av.VideoFrame]:
     try:
         return decoder.decode(packet)
     except av.error.MemoryError as error:

@@ -49,7 +49,7 @@ class Decoders:
         """A stream's frame."""
         return self._ask(_picture, "read_frame", side, parts=[data])
 
-    def read_frames(self, path: Path, side: int) -> Generator[Picture, None, None]:
+    def read_frames(self, path: Path, side: int) -> Generator[Picture]:
         """Holds a process until it is exhausted or closed, but a turn only while it decodes.
 
         So a slow reader keeps nobody waiting. The timeout is for each batch of a few frames.
@@ -82,7 +82,7 @@ class Decoders:
             return worker.ask(self._timeout, parse, request, parts)
 
     @contextmanager
-    def _lease(self) -> Iterator["_Worker"]:
+    def _lease(self) -> Iterator[_Worker]:
         with self._lock:
             if self._closed:
                 raise RuntimeError("the decoders are closed")

@@ -8,13 +8,11 @@ from torch import Tensor, nn
 
 from whatsit.model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint
 from whatsit.model.errors import CheckpointError
-from whatsit.model.network_weights import weights_of
 from whatsit.model.networks.cells import Cells, Projection, Taps
 from whatsit.model.networks.encoder import Encoder
 from whatsit.model.networks.feat import Feat
 from whatsit.model.networks.segmenter import Segmenter
 from whatsit.model.networks.verifier import Verifier
-from whatsit.model.tensors import Tensors
 
 
 def tensors_of(**networks: nn.Module) -> dict[str, NDArray[Any]]:
@@ -35,30 +33,19 @@ def restore(module: nn.Module, tensors: dict[str, NDArray[Any]]) -> None:
         ) from None
 
 
-def _own(module: nn.Module, tensors: Tensors) -> Tensors:
-    return {name: tensors[name] for name in module.state_dict() if name in tensors}
-
-
-def build_taps(checkpoint: Checkpoint) -> Taps:
-    """The backbone, as the checkpoint has trained it."""
-    taps = Taps(checkpoint.description.backbone)
-    restore(taps, {name: one.numpy() for name, one in taps.state_dict().items()} | checkpoint.part("taps"))
-    return taps
-
-
 def build_networks(checkpoint: Checkpoint) -> dict[str, tuple[nn.Module, Tensor]]:
     """Each network by name, ready to run, with an example of its input."""
     description = checkpoint.description
     modules: dict[str, nn.Module]
     if regions := description.regions:
-        taps, width, side = build_taps(checkpoint), regions.look_width, SEGMENTER_SIDE
+        taps, width, side = Taps(description.backbone), regions.look_width, SEGMENTER_SIDE
         search, look = Projection(regions.search_width), Projection(width)
         restore(search, checkpoint.part("search"))
         restore(look, checkpoint.part("look"))
         segmenter = Segmenter(regions.segmenter, side)
         modules = {"search": Cells(taps, search), "look": Cells(taps, search, look), "segmenter": segmenter}
         modules["verifier"] = verifier = Verifier(CROP_SIDE, regions.verifier_width)
-        restore(verifier, _own(verifier, weights_of("verifier", checkpoint)))
+        restore(verifier.projection, checkpoint.part("verifier"))
     else:
         trained = checkpoint.part("encoder")
         encoder = Encoder(description, pretrained=not trained)

@@ -5,7 +5,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection
 from concurrent.futures import Future
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,17 +50,15 @@ class BatchedRuntime:
         for part in (part for module in self._modules.values() for part in module.modules()):
             if isinstance(part, Normalise):  # With channels last, cuDNN takes seconds to plan for each new shape.
                 part.register_forward_hook(lambda _, __, pictures: pictures.contiguous())
-        self._usual: set[tuple[str, Shape]] = set()
-        self._recorded = cache(lambda name, shape: Recorded(self._modules[name], shape))
-        """Each at its first use, since most of them are never needed."""
+        self._recorded: dict[tuple[str, Shape, int], Recorded] = {}
         self._sound = True
         self._jobs: queue.SimpleQueue[Job] = queue.SimpleQueue()
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
     def network(self, name: str, usual: Collection[Shape] = ()) -> Network:
         if usual and self._device.type == "cuda":
-            self._modules[name].half()
-            self._usual |= {(name, shape) for shape in usual}
+            module = self._modules[name].half()
+            self._recorded |= {(name, s, n): Recorded(module, (n, *s)) for s in usual for n in BATCH_SIZES}
 
         def run(batch: NDArray[Any]) -> Floats:
             result: Future[Floats] = Future()
@@ -106,6 +103,6 @@ class BatchedRuntime:
     @torch.inference_mode()
     def _pass(self, name: str, batch: NDArray[Any]) -> Floats:
         size, items = next(size for size in BATCH_SIZES if size >= len(batch)), torch.from_numpy(batch)
-        if (name, batch.shape[1:]) in self._usual:
-            return self._recorded(name, (size, *batch.shape[1:]))(items).numpy()
+        if recorded := self._recorded.get((name, batch.shape[1:], size)):
+            return recorded(items).numpy()
         return np.asarray(self._modules[name](items.to(self._device)).float().cpu().numpy())

@@ -9,8 +9,7 @@ import openvino as ov
 
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.errors import CheckpointError
-from whatsit.model.network_weights import weights_of
-from whatsit.model.runtime.graphs import fill, graph_names, shipped_graph
+from whatsit.model.runtime.graphs import fill, graph_names, shipped_graph, weights_of
 from whatsit.model.runtime.rewrites import weights_as_bytes
 
 

@@ -9,7 +9,8 @@ import openvino as ov
 from openvino import opset13 as ops
 from openvino._offline_transformations import apply_moc_transformations
 
-from whatsit.model.checkpoint import Description
+from whatsit.model import hub
+from whatsit.model.checkpoint import CROP_SIDE, SEGMENTER_SIDE, Checkpoint, Description
 from whatsit.model.errors import CheckpointError
 from whatsit.model.tensors import Tensors
 
@@ -30,6 +31,25 @@ def shipped_graph(name: str) -> ov.Model | None:
         if f"{name}.xml" not in archive.namelist():
             return None
         return ov.Core().read_model(archive.read(f"{name}.xml"), archive.read(f"{name}.bin"))
+
+
+def weights_of(network: str, checkpoint: Checkpoint) -> Tensors:
+    """Under the names that its torch module gives them."""
+    description = checkpoint.description
+
+    def under(prefix: str, tensors: Tensors) -> Tensors:
+        return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+    if network == "adapter":
+        return checkpoint.part("adapter")
+    if network == "encoder":
+        return checkpoint.part("encoder") or under("backbone", hub.backbone_weights(description.backbone))
+    assert description.regions
+    if network == "segmenter":
+        return under("backbone", hub.segmenter_weights(description.regions.segmenter, SEGMENTER_SIDE))
+    if network == "verifier":
+        return under("backbone", hub.verifier_weights(CROP_SIDE)) | under("projection", checkpoint.part("verifier"))
+    return under("taps.backbone", hub.backbone_weights(description.backbone)) | checkpoint.tensors
 
 
 def fill(graph: ov.Model, weights: Tensors) -> Any:

@@ -118,7 +118,7 @@ class Label:
         """Whether it is mostly print on a plain design, as medicines are."""
         return self.front.plain
 
-    def text_apart_from(self, other: "Label") -> tuple[str, ...]:
+    def text_apart_from(self, other: Label) -> tuple[str, ...]:
         """The lines of `text` that have a word that the other label lacks."""
         known = {word.text for word in other.key} | {
             text for text in other.vocabulary if len(text) > 2 and text.isalpha()

@@ -22,7 +22,7 @@ class Strip:
     height: float
 
     @classmethod
-    def around(cls, points: NDArray[np.complexfloating], strips: Sequence["Strip"]) -> "Strip":
+    def around(cls, points: NDArray[np.complexfloating], strips: Sequence[Strip]) -> Strip:
         """The least rectangle that holds the points and the strips."""
         points = np.concatenate([points, *(strip.corners for strip in strips)])
         centre, (length, height), angle = cv2.minAreaRect(np.column_stack([points.real, points.imag]).astype("f"))
@@ -51,15 +51,15 @@ class Strip:
         across, down = self.corners.real / shape[1], self.corners.imag / shape[0]
         return Box.between(across.min(), down.min(), across.max(), down.max())
 
-    def turned(self, quarters: int) -> "Strip":
+    def turned(self, quarters: int) -> Strip:
         if quarters % 2:
             return Strip(self.centre, self.down * 1j ** (quarters - 1), abs(self.along))
         return Strip(self.centre, self.along * 1j**quarters, self.height)
 
-    def scaled(self, factor: float) -> "Strip":
+    def scaled(self, factor: float) -> Strip:
         return Strip(self.centre * factor, self.along * factor, self.height * factor)
 
-    def part(self, start: float, end: float) -> "Strip":
+    def part(self, start: float, end: float) -> Strip:
         """Between two shares of its length."""
         return Strip(self.centre + self.along * (start + end - 1) / 2, self.along * (end - start), self.height)
 
@@ -67,7 +67,7 @@ class Strip:
         """From its centre, in pixels along it and down it."""
         return (place - self.centre) * abs(self.along) / self.along
 
-    def runs_with(self, other: "Strip") -> bool:
+    def runs_with(self, other: Strip) -> bool:
         """Whether they are parallel, whichever way up."""
         return abs(cmath.sin(cmath.phase(other.along / self.along))) < 0.2
 
@@ -75,7 +75,7 @@ class Strip:
         offset = self.offset(place)
         return 2 * abs(offset.real) <= abs(self.along) and 2 * abs(offset.imag) <= self.height
 
-    def gap(self, other: "Strip") -> complex:
+    def gap(self, other: Strip) -> complex:
         """Between the two, along this one and down it. A part is negative where they overlap in that direction."""
         offset = self.offset(other.centre)
         length, height = abs(self.along) + abs(other.along), self.height + other.height
@@ -116,7 +116,7 @@ class Line:
         room = 0.8 * (abs(self.strip.along) / self.strip.height - 1)
         return sum(self.chances) / max(len(self.chances), room, 1)
 
-    def scaled(self, factor: float) -> "Line":
+    def scaled(self, factor: float) -> Line:
         return replace(self, strip=self.strip.scaled(factor))
 
 

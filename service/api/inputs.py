@@ -64,7 +64,7 @@ async def operator(request: Request) -> None:
         raise operator_only()
 
 
-def member(components: "TheComponents", access: "TheAccess") -> None:
+def member(components: TheComponents, access: TheAccess) -> None:
     components.tokens.refuse_guests(access)
 
 

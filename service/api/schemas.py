@@ -69,7 +69,7 @@ class Object(BaseModel):
     last_seen: Sighting | None = Field(description="Set only by a stream that names a place.")
 
     @classmethod
-    def of(cls, loaded: LoadedUser, object_id: str, language: Language, last_seen: Sighting | None) -> "Object":
+    def of(cls, loaded: LoadedUser, object_id: str, language: Language, last_seen: Sighting | None) -> Object:
         kept = loaded.catalog.object(object_id)
         learnt = loaded.learnt[kept.revision]
         advice = language.advice(learnt.advice)
@@ -128,7 +128,7 @@ class Correction(BaseModel):
     created_at: datetime
 
     @classmethod
-    def of(cls, kept: KeptCorrection) -> "Correction":
+    def of(cls, kept: KeptCorrection) -> Correction:
         return cls.model_validate(dict(kept.example) | {"object_id": kept.object_id, "created_at": kept.created_at})
 
 

@@ -79,7 +79,7 @@ class Client:
         """Trades a pairing code for a token. It needs no key."""
         return Paired.model_validate(self._transport.parse("POST", "/pair", json={"code": code, "label": label}))
 
-    def user(self, user_id: str) -> "User":
+    def user(self, user_id: str) -> User:
         """Sends nothing: a user comes into being with their first object or token."""
         return User(self._transport, user_id)
 

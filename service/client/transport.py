@@ -96,7 +96,7 @@ class Transport:
         for _ in range(self._retries):
             try:
                 response = self._http.send(request, stream=True)
-            except (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError):
+            except httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError:
                 if not repeatable:
                     raise
                 wait = "1"
@@ -142,6 +142,6 @@ def _problem(response: httpx2.Response) -> ClientError:
     try:
         problem = json.loads(response.read())
         return ClientError(problem["code"], problem["detail"], response.status_code)
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         message = f"{response.url} answered {response.status_code} {response.reason_phrase}, and not as Whatsit does."
         return ClientError("unexpected_reply", f"{message} Check the address and any proxy.", response.status_code)

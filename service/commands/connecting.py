@@ -15,7 +15,7 @@ def add_server_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def connect(args: argparse.Namespace) -> "Client":
+def connect(args: argparse.Namespace) -> Client:
     from whatsit.service.client import Client
 
     return Client(args.url)

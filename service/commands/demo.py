@@ -79,7 +79,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _sheet(lessons: "dict[str, list[Picture]]", results: "dict[str, Picture]") -> "Picture":
+def _sheet(lessons: dict[str, list[Picture]], results: dict[str, Picture]) -> Picture:
     """What was taught in a strip along the top, and the searched pictures below it."""
     import numpy as np
     from PIL import Image

@@ -29,7 +29,7 @@ LONGEST_RETRY = 30
 LINGER = 12
 """How often a file's last picture is repeated, so that the checks that are under way can end."""
 
-Feed = Generator[bytes | None, None, None]
+Feed = Generator[bytes | None]
 """None while the camera is away."""
 
 
@@ -136,7 +136,7 @@ class _Camera:
                             decoding = not self._still or rare_keys
 
 
-def _decoded(packet: "av.Packet[av.VideoStream]") -> list[av.VideoFrame]:
+def _decoded(packet: av.Packet[av.VideoStream]) -> list[av.VideoFrame]:
     try:
         return packet.decode()
     except av.InvalidDataError:  # A camera's stream often begins between key frames.

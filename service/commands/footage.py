@@ -22,7 +22,7 @@ USUAL_RATE = 30.0
 _CODECS = {".mp4": "h264", ".mov": "h264", ".mkv": "h264", ".avi": "mpeg4", ".webm": "libvpx-vp9"}
 _OPTIONS = {"h264": {"preset": "veryfast"}, "libvpx-vp9": {"deadline": "realtime", "cpu-used": "8"}}
 
-Frames = Generator[tuple[float, Picture], None, None]
+Frames = Generator[tuple[float, Picture]]
 
 
 @dataclass(frozen=True)

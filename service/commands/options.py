@@ -40,7 +40,7 @@ class Parser(argparse.ArgumentParser):
             )
 
 
-def read_settings(arguments: argparse.Namespace) -> "Settings":
+def read_settings(arguments: argparse.Namespace) -> Settings:
     from pydantic import ValidationError
 
     from whatsit.service.settings import Settings

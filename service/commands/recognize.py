@@ -58,15 +58,15 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def describe(answer: "Answer") -> str:
+def describe(answer: Answer) -> str:
     return " ".join([in_words(_sightings(answer)), *(advice.message for advice in answer.advice)])
 
 
-def _sightings(answer: "Answer") -> "list[Candidate]":
+def _sightings(answer: Answer) -> list[Candidate]:
     return answer.present + answer.possible
 
 
-def _look(user: "User", path: Path, args: argparse.Namespace) -> None:
+def _look(user: User, path: Path, args: argparse.Namespace) -> None:
     answer = user.recognize(path, top=args.top)
     if args.draw:
         from whatsit.model.media.reading import read_photo
@@ -76,7 +76,7 @@ def _look(user: "User", path: Path, args: argparse.Namespace) -> None:
     print(answer.model_dump_json() if args.json else describe(answer))
 
 
-def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
+def _watch(user: User, footage: Footage, args: argparse.Namespace) -> None:
     """Frames are decoded here and streamed, so a video of any size works and the drawn frames are the answered ones."""
     from tqdm import tqdm
 
@@ -105,7 +105,7 @@ def _watch(user: "User", footage: "Footage", args: argparse.Namespace) -> None:
             bar.update()
 
 
-def _answered(stream: "Stream", footage: "Footage") -> "Iterator[tuple[float, Picture, FrameAnswer]]":
+def _answered(stream: Stream, footage: Footage) -> Iterator[tuple[float, Picture, FrameAnswer]]:
     """A file's next frame is decoded while the service works. A camera's would be stale by then."""
     from whatsit.model.media import jpeg
 

@@ -78,13 +78,13 @@ def gather(paths: list[Path]) -> list[Path]:
     return list(found.values())
 
 
-def named(user: "User", name: str) -> "Object | None":
+def named(user: User, name: str) -> Object | None:
     from whatsit.service.library.names import name_key
 
     return next((one for one in user.objects() if name_key(one.name) == name_key(name)), None)
 
 
-def report(taught: "Object", files: list[Path]) -> str:
+def report(taught: Object, files: list[Path]) -> str:
     count = sum(example.used for example in taught.examples)
     verdict = "It has been taught enough." if taught.enough else "It needs more examples: add them with --add."
     lines = [f'Learnt "{taught.name}" from {count} example{"s" * (count != 1)}. {verdict}']
@@ -111,5 +111,5 @@ def _media_in(folder: Path) -> list[Path]:
 def _box(text: str) -> Box:
     try:
         return Box(*map(float, text.split(",")))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise argparse.ArgumentTypeError("give four fractions, such as 0.2,0.3,0.5,0.4") from None

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
                     time.sleep(RETRY_SECONDS)
 
 
-def _follow(user: "User", feed: Iterable[bytes | None], in_view: dict[str, str], args: argparse.Namespace) -> None:
+def _follow(user: User, feed: Iterable[bytes | None], in_view: dict[str, str], args: argparse.Namespace) -> None:
     """`in_view` outlasts the stream, so that what is printed stays true across a new connection."""
     from whatsit.model.events import LEAVING
 

@@ -265,7 +265,7 @@ def _explained() -> Iterator[None]:
         ) from None
     except MediaError as error:
         raise _invalid(f"some of its frames are damaged ({error.message})") from None
-    except (BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError, OSError):
+    except BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError, OSError:
         raise _invalid("it is not a whole zip file") from None
 
 

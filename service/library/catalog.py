@@ -151,7 +151,7 @@ class Catalog(Record, frozen=True):
             raise NotFound("correction_not_found", "This user has no such correction. List them for the ids.")
         return self.corrections[correction_id]
 
-    def with_objects(self, *objects: KeptObject) -> "Catalog":
+    def with_objects(self, *objects: KeptObject) -> Catalog:
         """Add or replace objects, keeping names apart."""
         names = {name_key(kept.name): kept for kept in self.objects.values()}
         for kept in objects:
@@ -160,11 +160,11 @@ class Catalog(Record, frozen=True):
                 raise Conflict("name_taken", message, names=[other.name])
         return self.but(objects=self.objects | {kept.id: kept for kept in objects})
 
-    def with_corrections(self, *corrections: KeptCorrection) -> "Catalog":
+    def with_corrections(self, *corrections: KeptCorrection) -> Catalog:
         for correction in corrections:
             if correction.object_id is not None:
                 self.object(correction.object_id)
         return self.but(corrections=self.corrections | {correction.id: correction for correction in corrections})
 
-    def with_fingerprint(self, fingerprint: str) -> "Catalog":
+    def with_fingerprint(self, fingerprint: str) -> Catalog:
         return self if fingerprint in self.fingerprints else self.but(fingerprints=(*self.fingerprints, fingerprint))

@@ -124,7 +124,7 @@ class Features:
             try:
                 some = item.but(examples=examples) if isinstance(item, KeptObject) else item
                 return self._learn(some, read, notes) if examples else None
-            except (Stale, Unavailable, MemoryError, OSError):
+            except Stale, Unavailable, MemoryError, OSError:
                 raise
             except Exception as error:
                 if all(example.id in new for example in examples):

@@ -87,7 +87,7 @@ class Pairing:
         secret = self._tokens.secret(invitation.user, self._tokens.sign(f"token {digits} {key}"))
         try:
             self._tokens.issue(access, invitation.label or label, invitation.expires_in, secret, Once(note, ""))
-        except (Unauthorized, Gone):
+        except Unauthorized, Gone:
             raise refusal from None
         return invitation.user, secret
 

@@ -76,9 +76,7 @@ class RecognitionService:
     def read(self, path: Path) -> Reading:
         return self.scheduler.photos.submit(self._recognizer.read, self._decoded(path, VIEW_SIDE)).result()
 
-    def video(
-        self, access: Access, loaded: LoadedUser, path: Path, top: int, find: str | None
-    ) -> Generator[Reply, None, None]:
+    def video(self, access: Access, loaded: LoadedUser, path: Path, top: int, find: str | None) -> Generator[Reply]:
         watcher, events, checked, lane = self.watch(), Events(), time.monotonic(), self.scheduler.photos
         with closing(self._decoders.read_frames(path, self._recognizer.frame_side)) as frames:
             shots = prefetch(lambda frame: watcher.prepare(frame[1], frame[0]), enumerate(frames), AHEAD, lane)

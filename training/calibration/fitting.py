@@ -125,7 +125,7 @@ class _Table:
     @classmethod
     def of(
         cls, sets: Mapping[str, Sequence[Case]], twins: Collection[str], made_up: Collection[str], checked: bool
-    ) -> "_Table":
+    ) -> _Table:
         rows, things = [], []
         questions: list[int] = []
         asked: dict[tuple[int, int, bool], int] = {}

@@ -34,7 +34,7 @@ class Video:
     """The video or photo that the frames were unpacked from."""
 
     @classmethod
-    def unlabelled(cls, name: str, folder: Path, numbers: Indices, source: Path | None = None) -> "Video":
+    def unlabelled(cls, name: str, folder: Path, numbers: Indices, source: Path | None = None) -> Video:
         boxes = np.full((len(numbers), 4), np.nan, np.float32)
         return cls(name, folder, numbers, boxes, np.ones(len(numbers), bool), source)
 
@@ -47,7 +47,7 @@ class Video:
     def box(self, index: int) -> Box | None:
         return None if np.isnan(self.boxes[index]).any() else Box(*self.boxes[index].tolist())
 
-    def take(self, frames: slice) -> "Video":
+    def take(self, frames: slice) -> Video:
         return replace(self, numbers=self.numbers[frames], boxes=self.boxes[frames], present=self.present[frames])
 
     @property
@@ -55,7 +55,7 @@ class Video:
         """ORBIT's benchmark reads no further into a video. Other files are read whole, as the service reads them."""
         return None if self.source else 1000
 
-    def thinned(self, subsample: int) -> "Video":
+    def thinned(self, subsample: int) -> Video:
         """One frame in `subsample`, up to the cap."""
         return self.take(slice(0, self.cap, subsample))
 

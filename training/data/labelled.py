@@ -79,7 +79,7 @@ def _video_truth(shown: Shown) -> Truth:
 def _read[T](root: Path, adapter: TypeAdapter[T], form: str) -> T:
     try:
         return adapter.validate_json((root / "labels.json").read_text("utf-8-sig"))
-    except (ValidationError, UnicodeDecodeError):
+    except ValidationError, UnicodeDecodeError:
         raise DataError("bad_annotation", f"{root / 'labels.json'} should be JSON: {form}.") from None
 
 

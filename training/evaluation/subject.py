@@ -23,7 +23,7 @@ class Personalised:
     stream: Callable[[Iterable[Picture]], Iterator[Answer]]
     """Consecutive frames, from an empty window."""
     macs: int
-    only: Callable[[Sequence[int]], "Personalised"]
+    only: Callable[[Sequence[int]], Personalised]
     """The recogniser of someone who has taught just these of the objects. It numbers them afresh."""
 
 

@@ -58,7 +58,7 @@ def prepare(settings: Settings, workplace: Workplace) -> Job[Episode]:
             f"Fine-tuning needs two objects to train on and two to hold out, and {workplace.data} gives "
             f"{len(sides[0])} and {len(sides[1])}. Give it at least ten objects, each with a video or two photos.",
         )
-    pipeline, encode = Recognizer(start, device="cpu").pipeline, encoder(start, workplace.machine)
+    pipeline, encode = Recognizer(start, device="cpu").pipeline, encoder(start.description.backbone, workplace.machine)
     assert isinstance(pipeline, RegionPipeline)
     with ThreadPoolExecutor(cores()) as threads:
         training, validation = (RealPool.make(side, pipeline, encode, threads, settings.seed) for side in sides)

@@ -3,7 +3,7 @@
 python -m whatsit.training.head.frozen CHECKPOINT --hands FOLDER --photos FOLDER --cut-outs FOLDER --out OUT
 
 One is what a hand looks like to the segmenter, from unlabelled photos of things that are held in one. The other is the
-verifier's projection, from made-up objects. It suits the verifier as the hub has it, so any trained change is dropped.
+verifier's projection, from made-up objects.
 """
 
 import argparse
@@ -94,8 +94,7 @@ def main() -> None:
 
     fitted = {"segmenter.hand": hand(np.concatenate(patches), skin), "verifier.weight": weight, "verifier.bias": bias}
     halved = {name: tensor.astype(np.float16) for name, tensor in fitted.items()}
-    kept = {name: tensor for name, tensor in checkpoint.tensors.items() if not name.startswith("low_rank.")}
-    replace(checkpoint, tensors=kept | halved).save(given.out)
+    replace(checkpoint, tensors=checkpoint.tensors | halved).save(given.out)
 
 
 if __name__ == "__main__":

@@ -16,10 +16,11 @@ from whatsit.model.similarity import logits
 from whatsit.training.head.start import Start, trained
 from whatsit.training.job import Learner
 from whatsit.training.lite import encode_all, random_subset, with_gradient
-from whatsit.training.losses import SEARCH_SCALE, cell_loss, one_threshold_loss
 from whatsit.training.machine import Machine
 
 FINE = sum(FINE_WIDTHS)
+SEARCH_SCALE = 12.0
+BACKGROUND_WEIGHT = 4.0
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class HeadLearner(Learner[Episode]):
         search, look = (trained(checkpoint.part(name), samples) for name in ("search", "look"))
         learner = cls(checkpoint.description, search, look, machine, clips)
         learner.adapter.load_state_dict({name: torch.tensor(one) for name, one in checkpoint.part("adapter").items()})
-        learner.frozen = checkpoint.tensors
+        learner.frozen = {name: checkpoint.tensors[name] for name in learner.frozen}
         return learner
 
     def rates(self) -> list[tuple[list[nn.Parameter], float]]:
@@ -100,9 +101,10 @@ class HeadLearner(Learner[Episode]):
         """Half precision keeps the file small, and is finer than the bf16 that serves it."""
         networks = {"search": self.search.projection(), "look": self.look.projection(), "adapter": self.adapter}
         halved = {name: tensor.astype("float16") for name, tensor in tensors_of(**networks).items()}
-        return Checkpoint(self.description, self.frozen | halved)
+        return Checkpoint(self.description, halved | self.frozen)
 
     def _look_loss(self, episode: Episode) -> Tensor:
+        """Every right pair must outscore every wrong pair, not only its own query's: one threshold serves them all."""
         matrix, device = self.look.matrix(), self.machine.device
 
         def embed(taps: Tensor) -> Tensor:
@@ -122,7 +124,9 @@ class HeadLearner(Learner[Episode]):
             self.description,
         )
         right = torch.eye(len(episode.queries), episode.taught, device=device).bool()
-        return one_threshold_loss(scores, right.repeat_interleave(episode.queries.shape[1], 0))
+        right = right.repeat_interleave(episode.queries.shape[1], 0)
+        wrong = scores.masked_fill(right, -1e4).logsumexp(1)
+        return functional.softplus(wrong[None] - scores[right][:, None]).mean()
 
     def _search_loss(self, episode: Episode) -> Tensor:
         """Each cell names its thing, by prototypes from other scenes, or the background."""
@@ -138,4 +142,9 @@ class HeadLearner(Learner[Episode]):
         prototypes = torch.einsum("st,tkw->skw", teaches, seen)
         known = prototypes.norm(dim=-1)[:, None] > 0.2
         scores = SEARCH_SCALE * cells @ functional.normalize(prototypes, dim=-1).transpose(1, 2) - 1e4 * ~known
-        return cell_loss(scores, shares.transpose(1, 2) * known, self.background)
+        chances = torch.cat([scores, self.background.expand(*cells.shape[:2], 1)], -1).log_softmax(-1)
+        targets = shares.transpose(1, 2) * known
+        weights = targets / (targets.sum(1, keepdim=True) + 2) ** 0.7  # So that small things count nearly as much.
+        on_things = (weights * chances[..., :-1]).sum() / weights.sum().clamp(min=1e-6)
+        on_ground = torch.mean((1 - targets.sum(-1)) * chances[..., -1])
+        return torch.neg(on_things + BACKGROUND_WEIGHT * on_ground)

@@ -10,9 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from tqdm import trange
 
-from whatsit.model.checkpoint import Checkpoint
-from whatsit.model.networks.build import build_taps
-from whatsit.model.networks.cells import doubled
+from whatsit.model.networks.cells import Taps, doubled
 from whatsit.model.picture import Floats, Picture
 from whatsit.model.regions.crops import pooling
 from whatsit.training.head.scenes import close_up, clutter
@@ -45,19 +43,19 @@ class Pool:
         partial.replace(path)
 
     @classmethod
-    def load(cls, path: Path) -> "Pool":
+    def load(cls, path: Path) -> Pool:
         return cls(**load_file(path))
 
     @classmethod
     @torch.no_grad()
-    def make(cls, materials: Materials, encode: Encode, families: int, rooms: int, seed: int) -> "Pool":
+    def make(cls, materials: Materials, encode: Encode, families: int, rooms: int, seed: int) -> Pool:
         close_ups = [_family(materials, encode, random(seed, "family", n)) for n in trange(families, desc="Close-ups")]
         made = [_made_up_room(materials, encode, random(seed, "room", n)) for n in trange(rooms, desc="Scenes")]
         return cls(torch.stack(close_ups), *(torch.stack(part) for part in zip(*made, strict=True)))
 
 
-def encoder(checkpoint: Checkpoint, machine: Machine) -> Encode:
-    taps = build_taps(checkpoint).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+def encoder(backbone: str, machine: Machine) -> Encode:
+    taps = Taps(backbone).eval().to(machine.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def encode(batch: Picture) -> tuple[Tensor, Tensor]:
         with machine.autocast():

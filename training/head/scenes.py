@@ -27,8 +27,7 @@ def ground(materials: Materials, draw: Generator, side: int) -> Picture:
     return picture
 
 
-def photograph(picture: Picture, draw: Generator, steady: bool = False) -> Picture:
-    """A `steady` one is neither smeared nor dim."""
+def photograph(picture: Picture, draw: Generator) -> Picture:
     height, width = picture.shape[:2]
     saturation = draw.uniform(0.7, 1.15)
     gains = np.diag(np.exp(draw.normal(-0.1, 0.22) + draw.normal(0, 0.05, 3)))
@@ -37,9 +36,9 @@ def photograph(picture: Picture, draw: Generator, steady: bool = False) -> Pictu
     seen = cast(Picture, cv2.multiply(cv2.transform(picture, mixing), shade, dtype=cv2.CV_8U))
     if draw.random() < 0.5:
         seen = resize(shrink(seen, int(max(height, width) * draw.uniform(0.3, 0.9))), width, height)
-    if draw.random() < 0.3 and not steady:
+    if draw.random() < 0.3:
         seen = _smeared(seen, draw, reach=int(draw.choice([5, 11])))
-    if draw.random() < 0.12 and not steady:
+    if draw.random() < 0.12:
         grain = draw.standard_normal(seen.shape, np.float32) * draw.uniform(1, 5)
         seen = (seen * draw.uniform(0.25, 0.6) + grain).clip(0, 255).astype(np.uint8)
     encoded = cv2.imencode(".jpg", seen, (cv2.IMWRITE_JPEG_QUALITY, int(draw.integers(50, 95))))[1]
@@ -73,7 +72,7 @@ def lay(canvas: Picture, thing: Picture, corners: Floats) -> Picture:
     return layer[..., 3].copy()
 
 
-def close_up(materials: Materials, thing: Picture, draw: Generator, steady: bool = False) -> tuple[Picture, Floats]:
+def close_up(materials: Materials, thing: Picture, draw: Generator) -> tuple[Picture, Floats]:
     """As a second look sees it, through a box that is a little off. Also its share of each cell."""
     corners = askew(thing, draw, draw.normal(0, 0.28))
     extent = framed_size(np.ptp(corners, axis=0)) * np.exp(draw.normal(-0.03, 0.15, 2))
@@ -81,7 +80,7 @@ def close_up(materials: Materials, thing: Picture, draw: Generator, steady: bool
     mask = lay(canvas, thing, (corners / extent + 0.5 + draw.normal(0, 0.05, 2)) * CROP_SIDE)
     if draw.random() < 0.2:
         paste(canvas, shrink(materials.thing(int(draw.integers(1 << 30))), 72), *draw.integers(-20, CROP_SIDE - 30, 2))
-    seen = photograph(canvas, draw, steady)
+    seen = photograph(canvas, draw)
     if draw.random() < 0.12:  # The edge of the picture cuts it off.
         turns, depth = int(draw.integers(4)), int(draw.uniform(0.1, 0.4) * CROP_SIDE)
         np.rot90(seen, turns)[:depth], np.rot90(mask, turns)[:depth] = GREY[:3], 0

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import Field
 
-from whatsit.model.checkpoint import Checkpoint, Description
+from whatsit.model.checkpoint import Description
 from whatsit.model.picture import shrink
 from whatsit.training.data import catalogue
 from whatsit.training.data.layout import DataSet
@@ -70,7 +70,7 @@ def _pool(
     with FileLock(path.with_suffix(".lock")):
         if not path.exists():
             pictures, draw = settings.pictures, random(settings.seed, name, 0)
-            encode = encoder(Checkpoint(settings.model), workplace.machine)
+            encode = encoder(settings.model.backbone, workplace.machine)
             videos = [Frames(video) for user in users for thing in user.things for video in thing.videos]
             places = [(frames, number) for frames in videos for number in range(0, len(frames), 10)]
             chosen = [places[index] for index in draw.permutation(len(places))[: min(pictures.photos, 10 * families)]]
