@@ -245,6 +245,12 @@ class Reading(Section):
     sure: float = 0.85
     sure_alone: float = 0.98
     """The chance that each character must have for a word to count against an object, and in a line of one or two."""
+    sure_short: float = 0.95
+    """The same for a word of up to three letters, which one misread letter turns into another word."""
+    agreeing_views: float = 0.4
+    """Amid artwork, a word must be read only if teaching read it this often, as a share of the word it read most."""
+    plain_views: float = 0.25
+    """A thing is plain if this share of the views of its front are. One view may have missed the artwork."""
     prominent: float = 0.5
     prominent_number: float = 0.3
     """Of the largest print on the same side of the thing: the size from which a word is prominent, and a number."""

@@ -200,6 +200,8 @@ def _replaces(seen: Word, taught: Word, aligned: Alignment, tuning: Reading) -> 
     if seen.is_number != taught.is_number or (len(seen.text) < 3 <= len(taught.text) and not seen.is_number):
         return False
     if not seen.is_number:
+        if min(len(seen.text), len(taught.text)) <= 3 and min(seen.sureness, taught.sureness) < tuning.sure_short:
+            return False
         if not could_be(seen.text, taught.text):
             return True
         # What is left of a word stays where it was. "Omeprazole" ends sooner than "Esomeprazole" would.

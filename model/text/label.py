@@ -67,21 +67,26 @@ class Label:
         return kept
 
     @cached_property
-    def front(self) -> Face:
-        """Of the views that show the object's boldest word, the one in which most was read."""
+    def _fronts(self) -> list[Face]:
+        """The views that show the object's boldest word."""
         boldness: dict[str, float] = defaultdict(float)
         for face in self.faces:
             for word in self.read_well(face):
                 boldness[word.text] += (len(word.text) - 1) * (word.size / face.extent.area**0.5) ** 3
         if not boldness:
-            return max(self.faces, key=lambda face: face.printed_share)
+            return [max(self.faces, key=lambda face: face.printed_share)]
         headline = max(boldness, key=boldness.__getitem__)
+        return [face for face in self.faces if _has(face, headline)]
+
+    @cached_property
+    def front(self) -> Face:
+        """Of those views, the one in which most was read."""
 
         def fullness(face: Face) -> tuple[int, float]:
             letters = sum(len(text) for text in {word.text for word in self._key_of(face)})
-            return letters, float(np.mean([line.legibility for line in face.lines]))
+            return letters, sum(line.legibility for line in face.lines) / max(len(face.lines), 1)
 
-        return max((face for face in self.faces if _has(face, headline)), key=fullness)
+        return max(self._fronts, key=fullness)
 
     @cached_property
     def key(self) -> list[Word]:
@@ -113,10 +118,10 @@ class Label:
             return False
         return sum(line.strip.area for line in unread) <= self.tuning.illegible * sum(line.strip.area for line in lines)
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether it is mostly print on a plain design, as medicines are."""
-        return self.front.plain
+        return sum(face.plain for face in self._fronts) >= self.tuning.plain_views * len(self._fronts)
 
     def text_apart_from(self, other: Label) -> tuple[str, ...]:
         """The lines of `text` that have a word that the other label lacks."""
@@ -127,13 +132,15 @@ class Label:
         return spoken([self.front.lines[number] for number in own], self.tuning)
 
     def _key_of(self, face: Face) -> list[Word]:
-        """Amid artwork, a word that only one of many views shows is a misreading, or a neighbour's."""
+        """Amid artwork, a word that few of many views show is a misreading, or a neighbour's."""
         words = self.prominent(face)
-        if face.plain:
+        if self.plain:
             return words
         votes = [sum(_has(other, word.text) for other in self.faces) for word in words]
-        least = 2 if max(votes, default=0) >= 3 else 1
-        return [word for word, count in zip(words, votes, strict=True) if count >= least]
+        if max(votes, default=0) < 3:
+            return words
+        often = max(2, self.tuning.agreeing_views * max(votes))  # A dose is small, and is read in fewer views.
+        return [word for word, count in zip(words, votes, strict=True) if count >= (2 if word.is_number else often)]
 
 
 def spoken(lines: Sequence[Line], tuning: Reading) -> tuple[str, ...]:

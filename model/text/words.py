@@ -16,7 +16,7 @@ PASSING = re.compile(
     [$£€¥₹]\s?\d[\d.,]* | \d[\d.,]*\s?(?:[$£€¥₹¢]|:-|(?:p|kr|zł|chf|eur|usd|gbp)\b)       # A price.
     | (?<![\d.,])\d+[.,]\d\d(?![\d/]|{_UNIT})
     | (?<![\d.,/])(?:\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|[01]?\d[-/. ]20\d\d|20\d\d[-/.][01]\d(?:[-/.]\d\d)?
-        |[01]\d[-/][23]\d)(?!\d|{_UNIT})                                                     # A date.
+        |[01]\d[-/][23]\d|[0-3]\d\s[01]\d\s?(?:20)?[1-4]\d)(?!\d|{_UNIT})                # A date.
     | \b(?:\d\d?\s?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\.?\s?(?:20)?[23]\d\b
     | \b(?:exp(?:iry|ires)?|lote?|lotto|batch|bn|sn|bbe?|best\s?before|use\s?by|mfg|mfd|mhd|cad|scad
         |ch\.?-?b|charge|verw(?:endbar)?\.?\s?bis)(?![a-z])\D{{0,12}}(?:\d.*|$)                # A batch or an expiry.

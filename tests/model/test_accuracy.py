@@ -3,6 +3,8 @@
 import json
 from itertools import islice
 
+import pytest
+
 from whatsit.model.box import Box
 from whatsit.model.media.reading import read_frames, read_photo
 
@@ -35,3 +37,8 @@ def test_a_taught_backpack_is_found_and_its_untaught_siblings_are_not(default, e
             said[name in memory.ids].append(best and best.id == name)
     assert said[True].count(True) > 0.6 * len(said[True]) and False not in said[True]
     assert len(said[False]) > 5 and said[False].count(False) <= 1
+
+
+@pytest.mark.parametrize(("name", "word"), [("bravo-orange-juice", "bravo"), ("tropicana-apple-juice", "tropicana")])
+def test_a_tall_carton_is_taught_with_its_label(default, examples, name, word):
+    assert word in " ".join(default.learn(examples("cartons", name)).text).lower()

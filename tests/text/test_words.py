@@ -47,6 +47,7 @@ def verdict(taught, seen, codes=(), rivals=()):
         ("Warfarin 1 mg £3.49", "warfarin 1 mg"),
         ("Warfarin 1 mg EXP 03/2027", "warfarin 1 mg"),
         *((text, "") for text in ("LOT A4471", "Best before: 12.03.2028", "2027-01-04", "MAR 2028", "AB123456")),
+        *((text, "") for text in ("28 06 27", "13 09 2028", "28 0627")),
         *((text, "") for text in ("1,99 €", "$4", "99p", "29:-", "3.49", "SALE")),
     ],
 )
@@ -123,6 +124,24 @@ def test_a_side_without_the_dose_confirms_nothing():
     taught = label(lines()[:2], lines(), [line("Keep away from children", 1, 9)])
     assert taught.text[0] == "Warfarin" and "1 mg tablets" in taught.text
     assert verdict(taught, lines()[:2]) == verdict(taught, [line("Keep away from children", 1, 9)]) == "unsettled"
+
+
+def test_a_short_word_rules_a_thing_out_only_if_it_is_surely_read():
+    taught = label(lines(), plain=False)
+    for chance, expected in ((0.9, "unsettled"), (0.99, "ruled out")):
+        assert verdict(taught, [*lines()[:2], line("1 ml tablets", 2, 14, chance=chance)]) == expected
+
+
+def test_amid_artwork_a_seldom_read_word_need_not_be_read_but_a_dose_must():
+    seldom = lines("Warfarin", "5", line("Neighbour", 3))
+    taught = label(*[seldom] * 2, *[lines()[:2]] * 6, plain=False)
+    assert {word.text for word in taught.key} == {"northfield", "warfarin", "5"}
+
+
+@pytest.mark.parametrize(("plain", "expected"), [(1, False), (2, True)])
+def test_one_view_of_many_does_not_make_a_thing_plain(plain, expected):
+    faces = [*label(*[lines()] * plain).faces, *label(*[lines()] * (8 - plain), plain=False).faces]
+    assert Label(faces, (), Reading()).plain == Label(faces[::-1], (), Reading()).plain == expected
 
 
 def test_a_products_number_settles_it_and_a_qr_code_only_rules_out():
