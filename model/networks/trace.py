@@ -4,12 +4,14 @@ python -m whatsit.model.networks.trace
 """
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import openvino as ov
 import torch
+from timm.layers.conv2d_same import Conv2dSame
 from torch import Tensor, nn
 from torch.export import Dim
 from torch.func import functional_call
@@ -30,20 +32,37 @@ class _WeightsAsInputs(nn.Module):
         return output
 
 
-def trace(module: nn.Module, example: Tensor) -> Any:
+def trace(module: nn.Module, example: Tensor, any_size: bool = True) -> Any:
     """Only a backbone's weights have fixed shapes, so one graph serves a head of any width."""
     weights = {name: tensor for name, tensor in module.state_dict().items() if tensor.is_floating_point()}
-    sides = dict.fromkeys((1, 2), Dim.AUTO)  # Or, for FEAT, the objects and their width.
-    free = tuple(None if "backbone." in name else [Dim.AUTO] * tensor.ndim for name, tensor in weights.items())
+    inputs = (example, *weights.values())
+    free = [(1, 2) if any_size else ()]  # The sides of a picture or, for FEAT, the objects and their width.
+    free += [() if "backbone." in name else tuple(range(tensor.ndim)) for name, tensor in weights.items()]
+    first, *others = (dict.fromkeys(axes, Dim.AUTO) for axes in free)
+    padded_as_in_tensorflow = any_size and _pad_evenly(module)
     with torch.no_grad():
-        inputs = (example, *weights.values())
-        program = torch.export.export(_WeightsAsInputs(module, list(weights)), inputs, dynamic_shapes=(sides, free))
-    shapes = [[1, -1, -1, 3][: example.ndim]]
-    shapes += [[-1] * one.ndim if loose else list(one.shape) for loose, one in zip(free, weights.values(), strict=True)]
+        whole = _WeightsAsInputs(module, list(weights))
+        program = torch.export.export(whole, inputs, dynamic_shapes=(first, tuple(others)))
+    shapes = [
+        [-1 if axis in axes else length for axis, length in enumerate(tensor.shape)]
+        for axes, tensor in zip(free, inputs, strict=True)
+    ]
     graph = ov.convert_model(program, input=shapes)
+    for node in graph.get_ops() if padded_as_in_tensorflow else ():
+        if node.get_type_name().endswith("Convolution") and max(node.get_attributes()["strides"]) > 1:
+            node.set_attribute("auto_pad", "same_upper")
     for parameter, name in zip(graph.get_parameters()[1:], weights, strict=True):
         parameter.friendly_name = name
     return graph
+
+
+def _pad_evenly(module: nn.Module) -> bool:
+    """Whether it had TensorFlow's padding. torch can't export that for any size, but OpenVINO has it built in."""
+    convolutions = [part for part in module.modules() if isinstance(part, Conv2dSame)]
+    for part in convolutions:
+        part.padding = tuple(side // 2 for side in part.kernel_size)
+        part.forward = partial(nn.Conv2d.forward, part)  # type: ignore[method-assign]
+    return bool(convolutions)
 
 
 def main() -> None:
@@ -53,14 +72,15 @@ def main() -> None:
         Checkpoint(one.description.model_copy(update={"backbone": other.description.backbone}), one.tensors)
         for one, other in ((default, baseline), (baseline, default))
     ]
-    with tempfile.TemporaryDirectory() as folder, ZipFile(SHIPPED_GRAPHS, "w") as archive:
+    with tempfile.TemporaryDirectory() as folder:
         for checkpoint in (default, baseline, *swapped):
             networks = build_networks(checkpoint)
             for network, name in graph_names(checkpoint.description).items():
                 if not (path := Path(folder, f"{name}.xml")).exists():
                     ov.save_model(trace(*networks[network]), path, compress_to_fp16=False)
-        for path in sorted(Path(folder).iterdir()):
-            archive.writestr(ZipInfo(path.name), path.read_bytes(), ZIP_DEFLATED)
+        with ZipFile(SHIPPED_GRAPHS, "w") as archive:
+            for path in sorted(Path(folder).iterdir()):
+                archive.writestr(ZipInfo(path.name), path.read_bytes(), ZIP_DEFLATED)
 
 
 if __name__ == "__main__":

@@ -211,7 +211,7 @@ def _add_kin(evidence: Evidence, boxes: Sequence[Box], tuning: Decision) -> None
 
 
 def _best_other(values: Floats) -> Floats:
-    second, first = np.sort(np.pad(values, ((0, 0), (0, 1))), 1)[:, -2:].T[..., None]
+    second, first = np.sort(np.column_stack([values, np.zeros(len(values), values.dtype)]), 1)[:, -2:].T[..., None]
     return cast(Floats, np.where(values == first, second, first))
 
 

@@ -57,6 +57,8 @@ class Scene:
     blurred: bool = False
     stillness: Stillness | None = None
     """A stream's."""
+    claims: Claims | None = None
+    """Of the tracks as they are now, once something has needed them."""
     findings: Findings | None = None
 
     def __del__(self) -> None:
@@ -125,8 +127,12 @@ class RegionPipeline:
         scene.findings = scene.findings or self._findings(prototypes, scene)
         return scene.findings
 
+    def claims(self, prototypes: RegionPrototypes, scene: Scene) -> Claims:
+        scene.claims = scene.claims or Claims.of(scene.tracks, len(prototypes), self.tuning)
+        return scene.claims
+
     def _findings(self, prototypes: RegionPrototypes, scene: Scene) -> Findings:
-        claims, cells = Claims.of(scene.tracks, len(prototypes), self.tuning), scene.cells
+        claims, cells = self.claims(prototypes, scene), scene.cells
         verdict, printed = self.decider(claims), prototypes.labels.packs
         hints = {
             index: hint(
@@ -142,7 +148,7 @@ class RegionPipeline:
         return Findings(verdict.confidence, verdict.present, locate, cells, hints, verdict.text)
 
     def place(self, prototypes: RegionPrototypes, scene: Scene, index: int) -> Box | None:
-        return self.decider.place(Claims.of(scene.tracks, len(prototypes), self.tuning), index)
+        return self.decider.place(self.claims(prototypes, scene), index)
 
     def maps(self, picture: Picture) -> list[Floats]:
         budgets = self.tuning.photo, self.tuning.stream
@@ -188,16 +194,16 @@ class RegionPipeline:
         def run_check(seen: Look) -> list[Check]:
             return check([seen], query.whole(), prototypes, self.networks, tuning, budget.keypoints)
 
+        scene.number, scene.tracks, scene.grey, scene.claims, scene.findings = now, tracks, query.grey, None, None
         _collect(scene, now)
         if free := budget.checks - len(scene.checking):
             looked = [one for one in tracks if one.looks]
-            confidence = self.decider.confidence(Claims.of(looked, len(prototypes), tuning)).max(1)
+            confidence = self.decider.confidence(self.claims(prototypes, scene)).max(1)
             for one in schedule.to_check(looked, confidence, now, budget, find, tuning)[:free]:
                 assert one.look
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
                 scene.checking.append((now + budget.delay, one))
         _collect(scene, now)
-        scene.number, scene.tracks, scene.grey, scene.findings = now, tracks, query.grey, None
         scene.blurred = advice.FRAME_BLURRED in query.advice
         return scene
 
@@ -214,4 +220,4 @@ def _collect(scene: Scene, now: int) -> None:
         _, one = scene.checking.pop(0)
         assert one.pending and one.checked
         one.checks += [(one.checked[0], result) for result in one.pending.result()]
-        one.pending = None
+        one.pending = scene.claims = None

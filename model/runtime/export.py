@@ -34,7 +34,8 @@ def _traced(name: str, checkpoint: Checkpoint) -> Any:
     from whatsit.model.networks.trace import trace
 
     module, example = build_networks(checkpoint)[name]
-    return fill(trace(module, example), {name: tensor.numpy() for name, tensor in module.state_dict().items()})
+    graph = trace(module, example, any_size=name != "encoder")  # Few backbones can be exported for any size.
+    return fill(graph, {name: tensor.numpy() for name, tensor in module.state_dict().items()})
 
 
 if __name__ == "__main__":

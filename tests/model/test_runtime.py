@@ -57,11 +57,11 @@ def agreement(checkpoint, folder, network, batch):
 @pytest.mark.parametrize("backbone", ["tf_efficientnet_b0.ns_jft_in1k", "test_resnet"], ids=["shipped", "traced"])
 def test_a_trained_checkpoint_of_any_width_is_filled_in_by_name(later, tmp_path, backbone):
     torch.manual_seed(0)
-    description = Description(backbone=backbone, adapter="feat")
+    description = Description(backbone=backbone, adapter="feat", input_size=84)  # Which halves to odd sides.
     encoder = Encoder(description, pretrained=backbone != "test_resnet")
     checkpoint = Checkpoint(description, tensors_of(encoder=encoder, adapter=Feat(encoder.width)))
     prototypes = np.random.default_rng(0).normal(size=(1, 5, encoder.width)).astype(np.float32)
-    for network, batch in (("encoder", resize(later["box"][0], 96, 96)[None]), ("adapter", prototypes)):
+    for network, batch in (("encoder", resize(later["box"][0], 84, 84)[None]), ("adapter", prototypes)):
         assert agreement(checkpoint, tmp_path / "whole", network, batch) > 0.9999
     checkpoint.tensors.pop("adapter.key.weight")
     with pytest.raises(CheckpointError, match="don't fit"):

@@ -85,5 +85,5 @@ def sweep_trials(recognizer: Recognizer, labelled: LabelledSet, pool: Executor, 
 
 
 def _claims(recognizer: Recognizer, memory: Memory, scene: Scene) -> Claims:
-    assert isinstance(recognizer.pipeline, RegionPipeline)
-    return Claims.of(scene.tracks, len(memory.ids), recognizer.pipeline.tuning)
+    assert isinstance(recognizer.pipeline, RegionPipeline) and isinstance(memory.prototypes, RegionPrototypes)
+    return recognizer.pipeline.claims(memory.prototypes, scene)
