@@ -1,8 +1,9 @@
-"""What is timed: hand-held sweeps over real pictures, as 720p JPEGs and as 1080p H.264. Made once, then reused."""
+"""What is timed: hand-held sweeps over real pictures, as 720p JPEGs and as 1080p H.264. Also real video."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from av.video.stream import VideoStream
 from platformdirs import user_cache_path
 
 from whatsit.model.media import jpeg
-from whatsit.model.media.reading import read_photo
+from whatsit.model.media.reading import read_frames, read_photo
 from whatsit.model.picture import Picture, resize
 
 RATE = 30
@@ -55,6 +56,18 @@ class Inputs:
         """A second in each of several cluttered scenes."""
         scenes = sorted((self._data / "clutter/query").glob("*.jpg"))[::8][: STREAM_FRAMES // RATE]
         return [jpeg.encode(view, 82) for path in scenes for view in sweep(read_photo(path, 640), RATE, 1280, 720)]
+
+    @cached_property
+    def filmed_objects(self) -> list[Path]:
+        """The teaching videos of the six things in `real_frames`."""
+        return sorted((self._data / "office/teach").glob("*/*.mp4"))
+
+    @cached_property
+    def real_frames(self) -> list[bytes]:
+        """From the start of each of several real hand-held videos, enlarged to 960 x 720."""
+        videos = sorted((self._data / "office/search").glob("*.mp4"))
+        frames = (frame for path in videos for frame in islice(read_frames(path, 640), STREAM_FRAMES // len(videos)))
+        return [jpeg.encode(resize(frame, 960, 720), 82) for frame in frames]
 
     def video(self, key_interval: int) -> Path:
         path = self._folder / f"1080p-key-every-{key_interval}.mp4"

@@ -34,7 +34,9 @@ def stream_rates(frames: list[bytes], seconds: float) -> dict[str, list[float]]:
     """Frames a second, with one stream on all cores and with one on each."""
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         exported = Path(folder, "backbone.onnx")
-        torch.onnx.export(_backbone(), (torch.zeros(1, 3, SIDE, SIDE),), exported, dynamo=False, input_names=["frames"])
+        torch.onnx.export(
+            _backbone(), (torch.zeros(1, 3, SIDE, SIDE),), exported, input_names=["frames"], verbose=False
+        )
         peers: dict[str, tuple[Callable[[int], Encode], bool]] = {
             "onnx": (partial(_onnx, exported), False),
             "torch": (_eager, False),

@@ -26,8 +26,8 @@ class Peers:
         self._scale = scale
         self._teaching: dict[int, float] = {}
 
-    def rates(self) -> dict[str, list[float]]:
-        return dict(apart("stream_rates", self.inputs.frames, self._scale))
+    def rates(self, real: bool = False) -> dict[str, list[float]]:
+        return dict(apart("stream_rates", self.inputs.real_frames if real else self.inputs.frames, self._scale))
 
     def teaching_seconds(self, key_interval: int) -> float:
         if key_interval not in self._teaching:
@@ -64,17 +64,17 @@ class Row:
     peer: Callable[[Peers], str] = lambda _: ""
 
 
-def _streams(subject: Subject, peers: Peers, baseline: bool) -> Cell:
+def _streams(real: bool, subject: Subject, peers: Peers, baseline: bool) -> Cell:
     """The server and the peers take turns, so that a drift in the machine's speed hits both."""
-    rounds = [(subject.frames_a_second(), peers.rates()) for _ in range(ROUNDS)]
-    key, name, target = ("onnx", "ONNX Runtime", 2) if baseline else ("torch", "eager torch", 1.5)
+    rounds = [(subject.frames_a_second(real=real), peers.rates(real)) for _ in range(ROUNDS)]
+    key, name, target = ("onnx", "ONNX Runtime", 2) if baseline else ("torch", "eager torch", 2)
     shared, split = (median(rate / others[key][way] for rate, others in rounds) for way in (0, 1))
     figure = f"{median(rate for rate, _ in rounds):.0f}: {shared:.2f} x and {split:.2f} x {name}"
     return Cell(figure, f"{target} x", min(shared, split) >= target)
 
 
-def _streams_peer(peers: Peers) -> str:
-    rates = {name: " and ".join(f"{rate:.0f}" for rate in ways) for name, ways in peers.rates().items()}
+def _streams_peer(real: bool, peers: Peers) -> str:
+    rates = {name: " and ".join(f"{rate:.0f}" for rate in ways) for name, ways in peers.rates(real).items()}
     return "ONNX Runtime {onnx}, eager torch {torch}, the winner's re-encoding {winner}".format(**rates)
 
 
@@ -116,6 +116,11 @@ def _objects(subject: Subject, _: Peers, baseline: bool) -> Cell:
     return _growth(few, many, 1.15 if baseline else 1.25)
 
 
+def _still(subject: Subject, *_: object) -> Cell:
+    still, moving = subject.still_and_moving_seconds()
+    return _growth(moving, still, 0.1)
+
+
 def _hundredth(subject: Subject, *_: object) -> Cell:
     few, many = subject.last_object_seconds(10, 100)
     return _growth(few, many, 1.5)
@@ -141,7 +146,17 @@ def _stored(subject: Subject, peers: Peers, _: bool) -> Cell:
 
 
 ROWS = {
-    "streams": Row("Four streams of distinct 720p JPEGs, 10 objects, frames a second", _streams, _streams_peer),
+    "streams": Row(
+        "Four streams of distinct 720p JPEGs, 10 objects, frames a second",
+        partial(_streams, False),
+        partial(_streams_peer, False),
+    ),
+    "real": Row(
+        "Four streams of real video at 960 x 720, with its 6 objects",
+        partial(_streams, True),
+        partial(_streams_peer, True),
+    ),
+    "still": Row("A frame of a still scene, against one of that video", _still),
     "teach": Row(
         "Teach from 10 s of 1080p H.264 with a key frame a second, until the first answer",
         partial(_teaching, RATE),

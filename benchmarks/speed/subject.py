@@ -35,9 +35,23 @@ class Subject:
         self._repeats = max(1, round(5 * scale))
         self._taught: set[str] = set()
 
-    def frames_a_second(self, streams: int = 4) -> float:
-        delays = uvloop.run(in_turn(self._server, [self.user(10)] * streams, self._inputs.frames, 3 * self._scale))
+    def frames_a_second(self, streams: int = 4, real: bool = False) -> float:
+        user, frames = (self._filmer, self._inputs.real_frames) if real else (self.user(10), self._inputs.frames)
+        delays = uvloop.run(in_turn(self._server, [user] * streams, frames, 3 * self._scale))
         return sum(1 / mean(own) for own in delays)
+
+    def still_and_moving_seconds(self) -> list[float]:
+        """For a frame, once a stream has settled."""
+        moving = self._inputs.real_frames
+        runs = (in_turn(self._server, [self._filmer], frames, 10 * self._scale) for frames in (moving[:1], moving))
+        return [mean(delays[len(delays) // 2 :]) for (delays,) in map(uvloop.run, runs)]
+
+    @cached_property
+    def _filmer(self) -> str:
+        """The user whose things are in the real video."""
+        for path in self._inputs.filmed_objects:
+            self._server.teach("filmer", path.parent.name, path)
+        return "filmer"
 
     def teaching_seconds(self, video: Path) -> float:
         return median(self._teach("teacher", video) for _ in range(self._repeats))
