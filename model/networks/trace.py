@@ -36,7 +36,8 @@ def trace(module: nn.Module, example: Tensor, any_size: bool = True) -> Any:
     """Only a backbone's weights have fixed shapes, so one graph serves a head of any width."""
     weights = {name: tensor for name, tensor in module.state_dict().items() if tensor.is_floating_point()}
     inputs = (example, *weights.values())
-    free = [(1, 2) if any_size else ()]  # The sides of a picture or, for FEAT, the objects and their width.
+    # The axes of any length. Those of the first input are the sides of a picture, or the objects and their width.
+    free: list[tuple[int, ...]] = [(1, 2) if any_size else ()]
     free += [() if "backbone." in name else tuple(range(tensor.ndim)) for name, tensor in weights.items()]
     first, *others = (dict.fromkeys(axes, Dim.AUTO) for axes in free)
     padded_as_in_tensorflow = any_size and _pad_evenly(module)
