@@ -200,7 +200,7 @@ def _replaces(seen: Word, taught: Word, aligned: Alignment, tuning: Reading) -> 
     if seen.is_number != taught.is_number or (len(seen.text) < 3 <= len(taught.text) and not seen.is_number):
         return False
     if not seen.is_number:
-        if min(len(seen.text), len(taught.text)) <= 3 and min(seen.sureness, taught.sureness) < tuning.sure_short:
+        if any(len(word.text) <= 3 and word.sureness < tuning.sure_short for word in (seen, taught)):
             return False
         if not could_be(seen.text, taught.text):
             return True

@@ -154,6 +154,13 @@ def test_wide_pixels_are_shown_wide(tmp_path, name):
     assert jpeg.decode(recording.views[0]).shape == (180, 320, 3)
 
 
+def test_a_title_that_is_not_utf_8_does_not_spoil_a_video(tmp_path):
+    path = film(tmp_path / "a.mp4", [scene()] * 3, "-metadata title=CafeX -metadata:s:v handler_name=CafeX")
+    assert path.read_bytes().count(b"CafeX") == 2
+    path.write_bytes(path.read_bytes().replace(b"CafeX", b"Caf\xe9\xff"))
+    assert difference(first_frame(path), scene()) < 8
+
+
 def test_interlaced_motion_leaves_no_comb(tmp_path):
     woven = scene()
     woven[1::2] = np.roll(woven, 60, 1)[1::2]

@@ -78,6 +78,16 @@ def test_the_polynomial_is_silu_to_within_what_it_says():
     assert np.abs(computed - torch.nn.functional.silu(torch.from_numpy(x)).numpy()).max() < 0.0005
 
 
+def test_the_longest_timeout_that_a_mirror_asks_for_can_be_waited_on():
+    script = (
+        "import selectors, socket, whatsit.model.hub, huggingface_hub.constants as c;"
+        "s, (a, b) = selectors.DefaultSelector(), socket.socketpair();"
+        "s.register(a, selectors.EVENT_WRITE); print(len(s.select(c.HF_HUB_ETAG_TIMEOUT)))"
+    )
+    env = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "1\n"
+
+
 def test_constant_padding_is_tensorflows():
     name = Checkpoint.load("default").description.backbone
     taps, plain = Taps(name).eval(), create_backbone(name).eval()

@@ -130,6 +130,8 @@ def test_a_short_word_rules_a_thing_out_only_if_it_is_surely_read():
     taught = label(lines(), plain=False)
     for chance, expected in ((0.9, "unsettled"), (0.99, "ruled out")):
         assert verdict(taught, [*lines()[:2], line("1 ml tablets", 2, 14, chance=chance)]) == expected
+    longer = label([*lines("Shampoo")[:2], line("for fine hair", 2, 14, chance=0.9)])
+    assert verdict(longer, lines("Shampoo", "for dry hair")) == "ruled out"
 
 
 def test_amid_artwork_a_seldom_read_word_need_not_be_read_but_a_dose_must():
