@@ -6,6 +6,7 @@ place of a taught one, so a neighbour's print, a sticker or a word lost in glare
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -129,6 +130,9 @@ def _alike(taught: Sequence[Word], seen: Sequence[Word]) -> Iterator[Pair]:
     """A word on one side may be several on the other, since the recogniser is careless of spaces."""
     for one in taught:
         yield from ((one, other) for other in seen if is_slip(one.text, other.text) or {one.text, other.text} in _ONES)
+        for start, end in pairwise(seen):  # Glare on one letter leaves a gap in its word.
+            if start.line == end.line and _lacks_one_letter(start.text, end.text, one.text):
+                yield from ((one, start), (one, end))
     for words, wholes, order in ((taught, seen, 1), (seen, taught, -1)):
         texts = {whole.text: whole for whole in wholes if not whole.is_number}
         for start in range(len(words)):
@@ -136,6 +140,10 @@ def _alike(taught: Sequence[Word], seen: Sequence[Word]) -> Iterator[Pair]:
                 run = words[start:end]
                 if run[0].line == run[-1].line and (whole := texts.get("".join(word.text for word in run))):
                     yield from ((word, whole) if order > 0 else (whole, word) for word in run)
+
+
+def _lacks_one_letter(start: str, end: str, whole: str) -> bool:
+    return whole[: len(start)] == start and whole[len(start) + 1 :] == end and is_slip(start + end, whole)
 
 
 _ONES = ({"1", "l"}, {"1", "i"}, {"l", "i"}, {"0", "o"})

@@ -179,7 +179,8 @@ def test_a_reply_that_nobody_reads_gives_its_slot_back(hasty, user):
     with socket.socket() as connection:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         connection.connect(("127.0.0.1", hasty.settings["port"]))
-        connection.sendall(f"GET /users/{user}/export HTTP/1.1\r\nAuthorization: Bearer {hasty.key}\r\n\r\n".encode())
+        request = f"GET /users/{user}/export HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {hasty.key}\r\n\r\n"
+        connection.sendall(request.encode())
         until(lambda: hasty.metric('whatsit_in_flight{kind="uploads"}') == 1)
         until(lambda: hasty.metric('whatsit_in_flight{kind="uploads"}') == 0)
 

@@ -72,6 +72,8 @@ def test_only_a_letter_of_a_longer_word_can_slip():
     [
         (lines(), "confirmed"),
         (lines("Warfarln"), "confirmed"),
+        (lines("War arin"), "confirmed"),
+        (lines("Wa  arin"), "unsettled"),
         (lines("WARFARIN", "1mg tablets"), "confirmed"),
         (lines("Warfarin", "l mg tablets"), "confirmed"),
         (lines("Warfarin", "1 mg tablets", line("EXP 11/2028", 3), line("£2.50", 4, 30)), "confirmed"),
@@ -113,6 +115,7 @@ def test_a_name_inside_another_is_another_name_unless_it_stands_where_glare_woul
 def test_a_digit_lost_in_glare_is_not_another_dose():
     taught = label(lines(dose="500 mg tablets"))
     assert verdict(taught, lines(dose="50  mg tablets")) == "unsettled"
+    assert verdict(taught, lines(dose="5 0 mg tablets")) != "confirmed"
     assert verdict(taught, lines(dose="50 mg tablets")) == "ruled out"
 
 
