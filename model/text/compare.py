@@ -130,9 +130,9 @@ def _alike(taught: Sequence[Word], seen: Sequence[Word]) -> Iterator[Pair]:
     """A word on one side may be several on the other, since the recogniser is careless of spaces."""
     for one in taught:
         yield from ((one, other) for other in seen if is_slip(one.text, other.text) or {one.text, other.text} in _ONES)
-        for start, end in pairwise(seen):  # Glare on one letter leaves a gap in its word.
-            if start.line == end.line and _lacks_one_letter(start.text, end.text, one.text):
-                yield from ((one, start), (one, end))
+        for left, right in pairwise(seen):  # Glare on one letter leaves a gap in its word.
+            if left.line == right.line and _lacks_one_letter(left.text, right.text, one.text):
+                yield from ((one, left), (one, right))
     for words, wholes, order in ((taught, seen, 1), (seen, taught, -1)):
         texts = {whole.text: whole for whole in wholes if not whole.is_number}
         for start in range(len(words)):
