@@ -15,6 +15,7 @@ from benchmarks.speed.streams import Paced
 from benchmarks.speed.subject import Subject, help_seconds
 
 ROUNDS = 3
+STREAMS_TARGET = 2
 LONG_INTERVAL = 250  # x264's default.
 
 
@@ -67,10 +68,10 @@ class Row:
 def _streams(real: bool, subject: Subject, peers: Peers, baseline: bool) -> Cell:
     """The server and the peers take turns, so that a drift in the machine's speed hits both."""
     rounds = [(subject.frames_a_second(real=real), peers.rates(real)) for _ in range(ROUNDS)]
-    key, name, target = ("onnx", "ONNX Runtime", 2) if baseline else ("torch", "eager torch", 2)
+    key, name = ("onnx", "ONNX Runtime") if baseline else ("torch", "eager torch")
     shared, split = (median(rate / others[key][way] for rate, others in rounds) for way in (0, 1))
     figure = f"{median(rate for rate, _ in rounds):.0f}: {shared:.2f} x and {split:.2f} x {name}"
-    return Cell(figure, f"{target} x", min(shared, split) >= target)
+    return Cell(figure, f"{STREAMS_TARGET} x", min(shared, split) >= STREAMS_TARGET)
 
 
 def _streams_peer(real: bool, peers: Peers) -> str:

@@ -40,7 +40,7 @@ def trace(module: nn.Module, example: Tensor, any_size: bool = True) -> Any:
     free: list[tuple[int, ...]] = [(1, 2) if any_size else ()]
     free += [() if "backbone." in name else tuple(range(tensor.ndim)) for name, tensor in weights.items()]
     first, *others = (dict.fromkeys(axes, Dim.AUTO) for axes in free)
-    padded_as_in_tensorflow = any_size and _pad_evenly(module)
+    padded_as_in_tensorflow = any_size and _pad_symmetrically(module)
     with torch.no_grad():
         whole = _WeightsAsInputs(module, list(weights))
         program = torch.export.export(whole, inputs, dynamic_shapes=(first, tuple(others)))
@@ -57,7 +57,7 @@ def trace(module: nn.Module, example: Tensor, any_size: bool = True) -> Any:
     return graph
 
 
-def _pad_evenly(module: nn.Module) -> bool:
+def _pad_symmetrically(module: nn.Module) -> bool:
     """Whether it had TensorFlow's padding. torch can't export that for any size, but OpenVINO has it built in."""
     convolutions = [part for part in module.modules() if isinstance(part, Conv2dSame)]
     for part in convolutions:

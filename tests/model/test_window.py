@@ -64,7 +64,7 @@ def test_a_check_reads_the_whole_frame_and_no_other_frame_is_read_whole(default,
 
 def test_a_far_thing_leads_closer_and_is_then_confirmed(default, features, later):
     """A drawn box is so distinct that its first good look can settle it, so it is approached at several speeds."""
-    memory, picture, hints = default.remember(features[default]), later["box"][0], []
+    memory, picture, led, hints = default.remember(features[default]), later["box"][0], [], []
     for steps in (30, 45, 60, 90):
         frames = []
         for scale in np.geomspace(0.07, 0.2, steps):
@@ -73,8 +73,9 @@ def test_a_far_thing_leads_closer_and_is_then_confirmed(default, features, later
         answers = stream(default, memory, frames)
         boxes = [next(one for one in answer.candidates if one.id == "box") for answer in answers]
         assert not boxes[0].present and not boxes[0].possible and boxes[-1].present
-        hints += [one.hint for one in takewhile(lambda one: not one.present, boxes) if one.possible]
-    assert set(hints) == {"move_closer"}
+        led.append(any(one.possible for one in takewhile(lambda one: not one.present, boxes)))
+        hints += [one.hint for one in boxes if one.possible]
+    assert any(led) and set(hints) == {"move_closer"}
 
 
 @pytest.mark.parametrize("first", [0, 1])
