@@ -51,7 +51,7 @@ def compare(
 
     `affines` maps teaching views into the picture, where their keypoints match. It serves if no word does.
     """
-    tuning, taken = label.tuning, {word.text for word in seen if word.text in rivals} - label.vocabulary
+    tuning, taken = label.tuning, _taken(seen, {*rivals} - label.vocabulary) - label.vocabulary
     aligned = list(_alignments(label, [word for word in seen if word.text not in taken], affines))
     agreed = {taught.text for one in aligned for taught, _ in one.pairs}
     explained = {word for one in aligned for _, word in one.pairs}
@@ -81,6 +81,12 @@ def compare(
     return Agreement(1 if same_code else share, strange, confirmed, contradicted, wanted)
 
 
+def _taken(seen: Sequence[Word], rivals: Collection[str]) -> set[str]:
+    """The words that spell a rival's, alone or with their neighbour."""
+    runs = [*zip(seen), *(pair for pair in pairwise(seen) if pair[0].line == pair[1].line)]
+    return {word.text for run in runs if "".join(word.text for word in run) in rivals for word in run}
+
+
 def _alignments(label: Label, seen: Sequence[Word], affines: Mapping[int, Floats]) -> Iterator[Alignment]:
     for number, face in enumerate(label.faces):
         pairs = list(_alike(face.words, seen))
@@ -101,7 +107,7 @@ def _is_replaced(
         ):
             own = label.large_print if taught in prominent else label.vocabulary
             others = (word for word in unexplained if not _is_among(word, own - {taught.text}, taken))
-            if any(_replaces(word, taught, aligned, label.tuning) for word in others):
+            if any(_replaces(word, taught, aligned, label) for word in others):
                 return True
     return False
 
@@ -197,8 +203,8 @@ def _is_among(word: Word, known: Collection[str], taken: Collection[str]) -> boo
     return any(len(other) >= min(len(word.text), 4) and could_be(word.text, other) for other in known)
 
 
-def _replaces(seen: Word, taught: Word, aligned: Alignment, tuning: Reading) -> bool:
-    pairs = aligned.pairs
+def _replaces(seen: Word, taught: Word, aligned: Alignment, label: Label) -> bool:
+    pairs, tuning = aligned.pairs, label.tuning
     carry = _align([pair for pair in pairs if pair[0].line != taught.line], tuning) or aligned.carry
     expected = carry(taught.strip)
     if not _in_place(aligned.carry, taught, seen, tuning.astray / 2):
@@ -215,7 +221,7 @@ def _replaces(seen: Word, taught: Word, aligned: Alignment, tuning: Reading) -> 
         # What is left of a word stays where it was. "Omeprazole" ends sooner than "Esomeprazole" would.
         ends = [side for side, part in ((-1, slice(2)), (1, slice(-2, None))) if seen.text[part] == taught.text[part]]
         shifts = [expected.offset(seen.strip.centre + side * (seen.strip.along - expected.along) / 2) for side in ends]
-        return aligned.face.plain and any(abs(shift.real) > tuning.moved * expected.height for shift in shifts)
+        return label.plain and any(abs(shift.real) > tuning.moved * expected.height for shift in shifts)
     # Glare can hide a digit. Then the rest of the line stands where it did, and does not close up.
     rest = [
         pair for pair in pairs if pair[0].line == taught.line and pair[0].strip.offset(taught.strip.centre).real < 0

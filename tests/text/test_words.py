@@ -119,8 +119,10 @@ def test_a_digit_lost_in_glare_is_not_another_dose():
     assert verdict(taught, lines(dose="50 mg tablets")) == "ruled out"
 
 
-def test_a_slip_is_not_forgiven_if_it_spells_another_of_the_users_things():
-    assert verdict(label(lines("Pears")), lines("Peas"), rivals={"peas"}) != "confirmed"
+@pytest.mark.parametrize("seen", ["Peas", "Pea s"])
+def test_a_slip_is_not_forgiven_if_it_spells_another_of_the_users_things(seen):
+    assert verdict(label(lines("Pears")), lines(seen)) == "confirmed"
+    assert verdict(label(lines("Pears")), lines(seen), rivals={"peas"}) != "confirmed"
 
 
 def test_a_side_without_the_dose_confirms_nothing():
