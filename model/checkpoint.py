@@ -30,6 +30,7 @@ class Regions(tuning.Section):
     search_width: int = Field(default=256, ge=8, le=1024)
     look_width: int = Field(default=384, ge=8, le=1024)
     verifier_width: int = Field(default=512, ge=8, le=768)
+    exposure: tuning.Exposure = tuning.Exposure()
     saliency: tuning.Saliency = tuning.Saliency()
     outline: tuning.Outline = tuning.Outline()
     teaching: tuning.Teaching = tuning.Teaching()

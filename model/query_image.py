@@ -1,6 +1,7 @@
 """A picture to be answered, and whether it is too dark or too blurred to trust."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 
 import cv2
@@ -28,6 +29,13 @@ class QueryImage:
 
     def whole(self) -> QueryImage:
         return QueryImage(self._read_whole()) if self._read_whole else self
+
+    def retouched(self, retouch: Callable[[Picture], Picture]) -> QueryImage:
+        """Its advice and its grey picture stay those of what the camera gave."""
+        other, read_whole = copy(self), self._read_whole
+        other.picture = retouch(self.picture)
+        other._read_whole = (lambda: retouch(read_whole())) if read_whole else None
+        return other
 
     @cached_property
     def focus(self) -> float:

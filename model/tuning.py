@@ -12,6 +12,20 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class Exposure(Section):
+    """Brightening a dim picture, or a dim part of one."""
+
+    highlight: float = Field(default=0.99, ge=0, le=1)
+    level: float = Field(default=210, gt=0, le=255)
+    """The quantile of its levels that counts as its brightest, and the level to which that is raised."""
+    most_gain: float = Field(default=5, ge=1)
+    """More would show only noise. 1 switches brightening off."""
+    most_tint: float = Field(default=1.4, ge=1)
+    """How much more one colour may be raised than another. A lamp's light is yellow, but so is a wooden table."""
+    dim: float = Field(default=1.5, gt=1)
+    """The gain from which a picture's tint is mended in full."""
+
+
 class Saliency(Section):
     """Which patches of a teaching view are the object. Set by looking at the masks of the labelled sets."""
 

@@ -37,7 +37,7 @@ def main(data: Path, out: Path) -> None:
     panels = {
         "Teach: find the object": np.where(mask[..., None] > 127, views[0], views[0] // 4),
         "Search every cell": heat.maps[0].clip(0.1),
-        "Verify the crop": crop(scene, framing(best.box, scene)),
+        "Verify the crop": crop(scene, framing(best.box, scene), regions.tuning.exposure),
         f"Decide: there, {best.confidence:.2f}": scene,
     }
     for axes, (title, picture) in zip(figure.subplots(1, 4), panels.items(), strict=True):

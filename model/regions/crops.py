@@ -6,9 +6,11 @@ from typing import cast
 import cv2
 import numpy as np
 
-from whatsit.model.box import Box
+from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import CROP_SIDE
 from whatsit.model.picture import Floats, Picture, resize
+from whatsit.model.regions.exposure import gain_for, highlights
+from whatsit.model.tuning import Exposure
 
 STRIDE = 16
 CROP_CELLS = CROP_SIDE // STRIDE
@@ -36,15 +38,17 @@ def framing(box: Box, picture: Picture) -> Floats:
     return np.column_stack([np.diag(extent), centre - extent / 2]).astype(np.float32)
 
 
-def crop(picture: Picture, frame: Floats) -> Picture:
-    """What lies in `frame`, as a square of `CROP_SIDE` pixels."""
+def crop(picture: Picture, frame: Floats, exposure: Exposure) -> Picture:
+    """What lies in `frame`, as a square of `CROP_SIDE` pixels. A thing in the shade or against the light is brightened."""
+    covered = uncrop(WHOLE, frame, picture.shape[1::-1]).slices(picture.shape)
+    gains = np.array([gain_for(highlights(picture[covered], exposure), exposure)] * 3 + [1])
     side = CROP_SIDE
     # Warping doesn't average, so it may not shrink by much.
     while side < 8 * CROP_SIDE and side * 1.5 < np.abs(frame[:, :2]).max():
         side *= 2
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    warped = cv2.warpAffine(picture, frame / (side, side, 1), (side, side), flags=flags, borderValue=GREY)
-    return resize(cast(Picture, warped), CROP_SIDE, CROP_SIDE)
+    warped = cv2.warpAffine(picture, frame / (side, side, 1), (side, side), flags=flags, borderValue=GREY / gains)
+    return cast(Picture, cv2.multiply(resize(cast(Picture, warped), CROP_SIDE, CROP_SIDE), gains))
 
 
 def uncrop(box: Box, frame: Floats, size: Sequence[int]) -> Box:

@@ -22,6 +22,7 @@ from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
 from whatsit.model.regions.decide import Claims, Decider, hint
+from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
 from whatsit.model.regions.search import Heat, propose
@@ -101,19 +102,20 @@ class RegionPipeline:
         return taught
 
     def aim(self, query: QueryImage) -> Aim:
-        return aim(query.picture, self.networks, self.tuning)
+        return aim(self._exposed(query.picture), self.networks, self.tuning)
 
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks, self.tuning)
 
     def observe(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None) -> Scene:
         threads = self._photo_threads
-        query.features = query.features or self._cells(query.picture, self.tuning.photo.scales, threads.map)
+        scales = self.tuning.photo.scales
+        query.features = query.features or self._cells(self._exposed(query.picture), scales, threads.map)
         return self._advance(Scene(self.tuning.photo), query, prototypes, find, threads.map, threads)
 
     def prepare(self, query: QueryImage, number: int) -> None:
         if number % self.tuning.stream.search_every == 0:
-            query.features = self._cells(query.picture, self.tuning.stream.scales)
+            query.features = self._cells(self._exposed(query.picture), self.tuning.stream.scales)
 
     def follow(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None, before: Scene | None) -> Scene:
         tracking = self.tuning.tracking
@@ -151,7 +153,7 @@ class RegionPipeline:
         return self.decider.place(self.claims(prototypes, scene), index)
 
     def maps(self, picture: Picture) -> list[Floats]:
-        budgets = self.tuning.photo, self.tuning.stream
+        picture, budgets = self._exposed(picture), (self.tuning.photo, self.tuning.stream)
         return [self.networks.search(self._scaled(picture, budget.scales)[0][None])[0] for budget in budgets]
 
     def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:
@@ -169,6 +171,7 @@ class RegionPipeline:
     ) -> Scene:
         """One picture's work. `spread` runs its looks, and `checks` its checks."""
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
+        query = query.retouched(self._exposed)
         tracks = track.follow(scene.tracks, scene.grey, query.grey, now, tuning.tracking)
 
         if searched := not scene.stillness or scene.stillness.frame % budget.search_every == 0:
@@ -206,6 +209,9 @@ class RegionPipeline:
         _collect(scene, now)
         scene.blurred = advice.FRAME_BLURRED in query.advice
         return scene
+
+    def _exposed(self, picture: Picture) -> Picture:
+        return exposed(picture, self.tuning.exposure)
 
     def _scaled(self, picture: Picture, scales: Sequence[Scale]) -> list[Picture]:
         return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in scales]

@@ -18,6 +18,7 @@ from whatsit.model.regions.verify.evidence import COLUMN
 from whatsit.model.regions.verify.keypoints import Keypoints, Print, match
 from whatsit.model.regions.verify.look import look_at
 from whatsit.model.similarity import unit
+from whatsit.model.tuning import Exposure
 from whatsit.model.tuning import Keypoints as Settings
 from whatsit.service.commands.demo_pictures import BELONGINGS, desk, teaching_pictures
 from whatsit.training.head.things import writing
@@ -75,7 +76,7 @@ def test_a_box_comes_back_from_its_crop():
     picture, box = np.zeros((480, 640, 3), np.uint8), Box(0.25, 0.5, 0.15, 0.2)
     picture[box.slices(picture.shape)] = 255
     frame = framing(box, picture)
-    x, y, width, height = cv2.boundingRect((crop(picture, frame)[..., 0] > 127).view(np.uint8))
+    x, y, width, height = cv2.boundingRect((crop(picture, frame, Exposure())[..., 0] > 127).view(np.uint8))
     assert uncrop(Box(x / 160, y / 160, width / 160, height / 160), frame, (640, 480)).iou(box) > 0.96
 
 

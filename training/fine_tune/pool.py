@@ -16,6 +16,7 @@ from whatsit.model.regions.pipeline import RegionPipeline
 from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.regions.teach.saliency import View
 from whatsit.model.regions.teach.segment import segment
+from whatsit.model.tuning import Exposure
 from whatsit.training.data.loading import decode
 from whatsit.training.fine_tune.takes import Take
 from whatsit.training.head.learner import Episode
@@ -111,5 +112,5 @@ def _framed(layer: Picture, draw: Random) -> tuple[Picture, Floats]:
     frame = framing(box_of(layer[..., 3].copy()), layer)
     frame[:, 2] += frame[:, :2] @ draw.normal(0, JITTER, 2)
     frame[:, :2] *= np.exp(draw.normal(0, JITTER, 2))
-    framed = crop(layer, frame)
+    framed = crop(layer, frame, Exposure())
     return framed[..., :3].copy(), coverage(framed[..., 3].copy())

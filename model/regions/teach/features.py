@@ -9,8 +9,10 @@ from whatsit.model.checkpoint import Regions
 from whatsit.model.example import Example
 from whatsit.model.inspection import Inspection
 from whatsit.model.media import jpeg
+from whatsit.model.picture import Picture
 from whatsit.model.pipeline import ObjectFeatures
 from whatsit.model.process.cores import Spread
+from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.inspect import likeness
 from whatsit.model.regions.teach.label import read_label
@@ -37,7 +39,7 @@ def teach(
     if inspections[0].work:
         views, masks, standing_out = inspections[0].work
     else:
-        views = views_of([read(number) for number in studied], settings.views, edge_filter)
+        views = views_of([read(number) for number in studied], tuning, edge_filter)
         masks, standing_out = segment(views, nets, tuning, spread)
     boxes = {number: box_of(mask) for number, mask in zip(studied, masks, strict=False)}
     astray = standing_out < np.minimum(settings.astray, np.median(standing_out) / 2)
@@ -51,7 +53,11 @@ def teach(
         others = [one.tensors[name][:1] for number, one in enumerate(inspections) if number not in studied]
         tensors[name] = np.concatenate([tensors[name], *others])
     variety = 1 - float((tensors["look_views"] @ tensors["look_views"].T).min())
-    label = read_label(masks, lambda n: jpeg.decode(views[kept[n]].kept), nets.ocr, tuning.reading, spread)
+
+    def in_full(number: int) -> Picture:
+        return exposed(jpeg.decode(views[kept[number]].kept), tuning.exposure)
+
+    label = read_label(masks, in_full, nets.ocr, tuning.reading, spread)
     if label is None:
         return ObjectFeatures(tensors, variety, boxes, advice=faults)
     faults += (advice.UNREADABLE,) if label.plain and not label.legible else ()

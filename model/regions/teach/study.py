@@ -18,6 +18,7 @@ from whatsit.model.regions.verify.keypoints import Keypoints, Print
 from whatsit.model.regions.verify.patches import Patches
 from whatsit.model.similarity import unit
 from whatsit.model.tensors import Tensors
+from whatsit.model.tuning import Exposure
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def study(picture: Picture, mask: Picture, number: int, count: int, nets: Networ
     layer = cast(Picture, cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA))
     layer[..., 3] = mask
     frame = framing(box, picture)
-    framed = crop(layer, frame)
+    framed = crop(layer, frame, tuning.exposure)
     natural, moved, inside = framed[..., :3], on_ground(framed, number), coverage(framed[..., 3].copy())
     distant = resize(shrink(moved, settings.distant_side), CROP_SIDE, CROP_SIDE)
     turns = (1, 2, 3) if number < settings.turned_views else ()
@@ -61,9 +62,9 @@ def study(picture: Picture, mask: Picture, number: int, count: int, nets: Networ
     return Study(looks[1:], near[1:], far, verified, patches, palette(natural, inside), prints)
 
 
-def glance(picture: Picture, mask: Picture, nets: Networks, verified: bool = True) -> Tensors:
+def glance(picture: Picture, mask: Picture, nets: Networks, exposure: Exposure, verified: bool = True) -> Tensors:
     """Only the features of the view as it is."""
-    framed = crop(np.dstack([picture, mask]), framing(box_of(mask), picture))
+    framed = crop(np.dstack([picture, mask]), framing(box_of(mask), picture), exposure)
     natural, inside = framed[..., :3], coverage(framed[..., 3].copy())
     features = {"look_views": unit(pooling(inside) @ nets.look([natural])[1][0]), "palettes": palette(natural, inside)}
     return features | ({"verifier_views": unit(pooling(inside) @ nets.verifier(natural[None])[0])} if verified else {})

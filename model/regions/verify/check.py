@@ -32,7 +32,7 @@ def check(
     matches = [_match_prints(look, query, prototypes, tuning, most) for look in looks]
     looks = [_best_framed(*pair, query, prototypes, nets, tuning) for pair in zip(looks, matches, strict=True)]
     size = np.array(query.picture.shape[1::-1])[:, None]
-    upright = [np.rot90(crop(query.picture, look.frame * size), -look.turns) for look in looks]
+    upright = [np.rot90(crop(query.picture, look.frame * size, tuning.exposure), -look.turns) for look in looks]
     encoded, results = (nets.verifier(np.array(upright)), nets.look(upright)[1]), []
     for look, found, by_verifier, by_backbone in zip(looks, matches, *encoded, strict=True):
         inside = np.rot90(look.inside.reshape(CROP_CELLS, -1), -look.turns).ravel()

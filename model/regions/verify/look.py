@@ -63,7 +63,7 @@ def look_through(
 ) -> list[Look]:
     """As `look_at`, for crops that may be turned or slanted."""
     settings, looks, size = tuning.verification, [], query.picture.shape[1::-1]
-    crops = [crop(query.picture, frame) for frame, _ in frames]
+    crops = [crop(query.picture, frame, tuning.exposure) for frame, _ in frames]
     coarse, sharp = settings.detail
     penalty = np.array([0, *[settings.turn_penalty] * 3], np.float32)
     for (frame, expected), pixels, searched, cells in zip(frames, crops, *nets.look(crops), strict=True):
