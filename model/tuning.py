@@ -354,6 +354,9 @@ class Decision(Section):
     """The `words` from which a label that agrees spares a pack that test."""
     part_rivalry: float = Field(default=2, ge=0)
     """The odds against a thing that lies inside the box of a named one, and so may be only a part of it."""
+    steadiness: float = Field(default=2, ge=1)
+    """A track's odds of being the object that it is already named as are multiplied by this, so that a name near the
+    threshold doesn't come and go. 1 switches it off."""
     possible: float = Field(default=0.09, gt=0)
     """The confidence from which an object is possible. It is present over a half."""
     placed: tuple[float, float] = (0.004, 4)

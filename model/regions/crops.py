@@ -39,7 +39,7 @@ def framing(box: Box, picture: Picture) -> Floats:
 
 
 def crop(picture: Picture, frame: Floats, exposure: Exposure) -> Picture:
-    """What lies in `frame`, as a square of `CROP_SIDE` pixels. A thing in the shade or against the light is brightened."""
+    """What lies in `frame`, as a square of `CROP_SIDE` pixels. A thing in the shade is brightened."""
     covered = uncrop(WHOLE, frame, picture.shape[1::-1]).slices(picture.shape)
     gains = np.array([gain_for(highlights(picture[covered], exposure), exposure)] * 3 + [1])
     side = CROP_SIDE

@@ -47,6 +47,8 @@ class Claims:
     together: NDArray[np.bool_]
     """(tracks, tracks): whether two are on one thing."""
     text: Sequence[tuple[str, ...]]
+    named: NDArray[np.bool_]
+    """(tracks, objects): whether it was present as that object in the frame before."""
 
     @classmethod
     def of(cls, tracks: Sequence[Track], objects: int, tuning: Regions) -> Self:
@@ -60,7 +62,8 @@ class Claims:
         _add_rivals(evidence, tuning.decision)
         _add_kin(evidence, boxes, tuning.decision)
         text = [next((one.text for one in _fresh(track, tuning) if one.text), ()) for track in tracks]
-        return cls(boxes, evidence, checked, together.reshape(count, count), text)
+        named = np.array([np.arange(objects) == track.named for track in tracks], bool).reshape(count, objects)
+        return cls(boxes, evidence, checked, together.reshape(count, count), text, named)
 
 
 @dataclass(frozen=True)
@@ -104,7 +107,7 @@ class Decider:
         Objects whose labels have yet to be read stay under a half, and are no rivals of each other.
         """
         label, unread = claims.evidence[..., COLUMN["label"]], _unread(claims.evidence)
-        odds = np.where(label < 0, 0, self._odds(claims))
+        odds = np.where(label < 0, 0, self._odds(claims)) * self._tuning.steadiness**claims.named
 
         def of_others(odds: Floats) -> Floats:
             on_the_thing = (claims.together[..., None] * odds).max(1, initial=0)

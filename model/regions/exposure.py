@@ -1,4 +1,4 @@
-"""Brightening dim pictures. Someone who is blind has no reason to turn on a light, and the networks score them lower."""
+"""Brightening dim pictures, which the networks score lower. Someone who is blind may not have turned on a light."""
 
 from typing import cast
 

@@ -21,7 +21,7 @@ from whatsit.model.process.scheduler import Scheduler
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
-from whatsit.model.regions.decide import Claims, Decider, hint
+from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
 from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
@@ -199,14 +199,16 @@ class RegionPipeline:
 
         scene.number, scene.tracks, scene.grey, scene.claims, scene.findings = now, tracks, query.grey, None, None
         _collect(scene, now)
+        looked = [one for one in tracks if one.looks]
         if free := budget.checks - len(scene.checking):
-            looked = [one for one in tracks if one.looks]
             confidence = self.decider.confidence(self.claims(prototypes, scene)).max(1)
             for one in schedule.to_check(looked, confidence, now, budget, find, tuning)[:free]:
                 assert one.look
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
                 scene.checking.append((now + budget.delay, one))
         _collect(scene, now)
+        for one, own in zip(looked, self.decider.confidence(self.claims(prototypes, scene)), strict=True):
+            one.named = int(own.argmax()) if own.max() > PRESENT else None
         scene.blurred = advice.FRAME_BLURRED in query.advice
         return scene
 

@@ -42,6 +42,8 @@ class Track:
     checked: tuple[int, float] | None = None
     """When its last check began, and its merit then."""
     pending: Future[list[Check]] | None = None
+    named: int | None = None
+    """The object that it was `present` as, in the frame before."""
 
     @property
     def promise(self) -> float:

@@ -26,9 +26,9 @@ REGIONS = (
 HERE, THERE = Box(0.1, 0.1, 0.2, 0.2), Box(0.6, 0.6, 0.2, 0.2)
 
 
-def track(box, *looks):
+def track(box, *looks, named=None):
     """Each look is the log of each object's odds."""
-    return Track(box, 0, 0, 0, looks=[(0, evidence_of(len(odds), whitened=odds)) for odds in looks])
+    return Track(box, 0, 0, 0, looks=[(0, evidence_of(len(odds), whitened=odds)) for odds in looks], named=named)
 
 
 def decide(*tracks, objects=None):
@@ -71,12 +71,23 @@ def test_look_alikes_are_both_possible_until_one_leads_and_cost_other_things_not
 boxes = st.builds(Box, *[st.floats(0, 0.3)] * 2, *[st.floats(0.1, 0.6)] * 2)
 
 
-@given(st.lists(st.tuples(boxes, st.lists(st.floats(-8, 20), min_size=3, max_size=3)), min_size=1, max_size=5))
+sightings = st.tuples(boxes, st.lists(st.floats(-8, 20), min_size=3, max_size=3), st.none() | st.integers(0, 2))
+
+
+@given(st.lists(sightings, min_size=1, max_size=5))
 def test_one_thing_never_has_two_names(tracks):
-    verdict = decide(*(track(box, odds) for box, odds in tracks))
+    verdict = decide(*(track(box, odds, named=named) for box, odds, named in tracks))
     named = [verdict.boxes[index] for index in np.flatnonzero(verdict.present)]
     assert not any(on_one_thing(one, other, REGIONS.tracking) for n, one in enumerate(named) for other in named[:n])
     assert not (verdict.present & verdict.possible).any()
+
+
+def test_a_name_outlasts_a_little_doubt_but_not_much_and_not_a_rival():
+    doubtful = [np.log(0.7), -9]
+    assert [decide(track(HERE, doubtful, named=named)).present[0] for named in (None, 0, 1)] == [False, True, False]
+    assert not decide(track(HERE, [np.log(0.4), -9], named=0)).present[0]
+    assert not decide(track(HERE, [3, 3.1], named=0)).present.any()
+    assert decide(track(HERE, [3, 4.6], named=0)).present.tolist() == [False, True]
 
 
 def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():

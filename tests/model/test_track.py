@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from whatsit.model.box import Box
 from whatsit.model.checkpoint import Checkpoint
+from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.search import Proposal
 from whatsit.model.regions.track import LET_GO, Track, follow, merge, on_one_thing, start
 from whatsit.model.regions.verify import schedule
@@ -156,3 +157,11 @@ def test_a_scene_settles_despite_noise_and_wakes_at_a_small_change_or_a_drift():
     assert [see(keys) for _ in range(6)] == [False] * 5 + [True]
     assert not all(see(keys // 8 * 8 - np.uint8(2 * step)) for step in range(8))
     assert [see(room) for _ in range(6)][-1] and not see(room, find=0)
+
+
+def test_a_stream_remembers_which_track_it_has_named(default, features, later):
+    memory, pipeline, scene = default.remember(features[default]), default.pipeline, None
+    for frame in later["cup"][:10]:
+        scene = pipeline.follow(memory.prototypes, QueryImage(frame), None, scene)
+    assert {one.named for one in scene.tracks} - {None} == {memory.ids.index("cup")}
+    assert pipeline.claims(memory.prototypes, scene).named[:, memory.ids.index("cup")].any()

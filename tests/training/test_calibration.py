@@ -16,7 +16,8 @@ REGIONS = Checkpoint.load("default").description.regions
 
 
 def case(kind, shown, checked=True, **evidence):
-    claims = Claims([WHOLE], evidence_of(1, **evidence)[None], np.array([checked]), np.ones((1, 1), bool), [()])
+    yes = np.ones((1, 1), bool)
+    claims = Claims([WHOLE], evidence_of(1, **evidence)[None], np.array([checked]), yes, [()], ~yes)
     return Case(kind, claims, {0: None} if shown else {})
 
 
