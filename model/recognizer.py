@@ -197,9 +197,9 @@ class Recognizer:
 
     def read(self, picture: Picture) -> Reading:
         """All the print in a photo, whether or not it is on a taught thing."""
-        return read_all(
-            picture, self._ocr, self.description.regions.reading if self.description.regions else tuning.Reading()
-        )
+        if regions := self.description.regions:
+            return read_all(picture, self._ocr, regions.reading, regions.exposure)
+        return read_all(picture, self._ocr, tuning.Reading(), tuning.Exposure())
 
     def coach(self) -> Coach:
         """For one recording that is under way."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import CROP_SIDE
+from whatsit.model.exposure import gain_for, highlights
 from whatsit.model.picture import Floats, Picture, resize
-from whatsit.model.regions.exposure import gain_for, highlights
 from whatsit.model.tuning import Exposure
 
 STRIDE = 16

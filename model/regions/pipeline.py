@@ -12,6 +12,7 @@ from whatsit.model.box import Box
 from whatsit.model.checkpoint import CROP_SIDE, Checkpoint
 from whatsit.model.coach import Aim
 from whatsit.model.example import Example
+from whatsit.model.exposure import exposed
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture
 from whatsit.model.pipeline import Findings, ObjectFeatures
@@ -22,7 +23,6 @@ from whatsit.model.query_image import QueryImage
 from whatsit.model.regions import track
 from whatsit.model.regions.crops import fit
 from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
-from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
 from whatsit.model.regions.search import Heat, propose

@@ -5,6 +5,7 @@ import numpy as np
 from whatsit.model import advice, tuning
 from whatsit.model.answer import Reading
 from whatsit.model.box import WHOLE
+from whatsit.model.exposure import exposed
 from whatsit.model.picture import Picture
 from whatsit.model.query_image import QueryImage
 from whatsit.model.text.barcodes import read_codes
@@ -17,13 +18,14 @@ SIDE = 896
 MOST_LINES = 60
 
 
-def read_all(picture: Picture, ocr: Ocr, settings: tuning.Reading) -> Reading:
+def read_all(picture: Picture, ocr: Ocr, settings: tuning.Reading, exposure: tuning.Exposure) -> Reading:
+    faults, picture = QueryImage(picture).advice, exposed(picture, exposure)
     strips = ocr.detect(picture, WHOLE, SIDE)
     lines = [line for line in ocr.read(picture, strips[:MOST_LINES]) if line.is_long or is_read(line, settings)]
     good = [line for line in lines if is_read(line, settings)]
     partly = (advice.PARTLY_READ,) if len(good) < len(lines) or len(strips) > MOST_LINES else ()
     text = tuple(line.text.strip() for line in _in_order(good))
-    return Reading(text, tuple(code.value for code in read_codes(picture, WHOLE)), QueryImage(picture).advice or partly)
+    return Reading(text, tuple(code.value for code in read_codes(picture, WHOLE)), faults or partly)
 
 
 def _in_order(lines: list[Line]) -> list[Line]:

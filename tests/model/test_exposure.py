@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.packs import examples, pack, photo
 from whatsit.model.box import WHOLE, Box
+from whatsit.model.exposure import exposed
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import GREY, crop, framing
-from whatsit.model.regions.exposure import exposed
 from whatsit.model.tuning import Exposure
 
 TUNING = Exposure()
@@ -69,3 +69,16 @@ def test_a_medicine_is_told_from_its_twin_in_a_dim_room(default):
     memory = default.remember({"own": default.learn(examples(own)).features})
     named = [default.recognize(memory, dimmed(photo(face)[0], 0.2)).best for face in (own, twin)]
     assert named[0].id == "own" and named[1] is None
+
+
+def test_a_label_is_read_aloud_in_the_dark_with_a_warning(default):
+    reading = default.read(dimmed(photo(pack("Warfarin", "1 mg tablets"), span=0.2)[0], 0.1))
+    assert reading.text == ("Hollin", "Warfarin", "1 mg tablets")
+    assert [one.code for one in reading.advice] == ["too_dark"]
+
+
+@pytest.mark.parametrize("level", [2, 8, 30])
+def test_brightened_noise_is_nothing(default, features, level):
+    noise = np.random.default_rng(level).normal(level, 3, ROOM.shape).clip(0, 255).astype(np.uint8)
+    answer = default.recognize(default.remember(features[default]), noise)
+    assert not any(one.present or one.possible for one in answer.candidates)

@@ -7,12 +7,12 @@ import numpy as np
 from whatsit.model import advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.example import Example
+from whatsit.model.exposure import exposed
 from whatsit.model.inspection import Inspection
 from whatsit.model.media import jpeg
 from whatsit.model.picture import Picture
 from whatsit.model.pipeline import ObjectFeatures
 from whatsit.model.process.cores import Spread
-from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.inspect import likeness
 from whatsit.model.regions.teach.label import read_label

@@ -7,9 +7,9 @@ import numpy as np
 
 from whatsit.model.checkpoint import Regions
 from whatsit.model.example import Example
+from whatsit.model.exposure import exposed
 from whatsit.model.media import jpeg
 from whatsit.model.media.edges import keep_clips
-from whatsit.model.regions.exposure import exposed
 from whatsit.model.regions.teach.saliency import View
 from whatsit.model.tuning import Exposure
 

@@ -17,7 +17,7 @@ def highlights(picture: Picture, tuning: Exposure) -> Floats:
     down, across = (-(-side // SAMPLES) for side in picture.shape[:2])
     levels = picture[::down, ::across, :3].reshape(-1, 3)
     rank = int(tuning.highlight * (len(levels) - 1))
-    return np.partition(levels, rank, 0)[rank].clip(1).astype(np.float32)
+    return np.asarray(np.partition(levels, rank, 0)[rank].clip(1), np.float32)
 
 
 def gain_for(levels: Floats, tuning: Exposure) -> float:
