@@ -11,6 +11,7 @@ from whatsit.model.box import WHOLE, Box
 from whatsit.model.exposure import exposed
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import GREY, crop, framing
+from whatsit.model.regions.verify.evidence import COLUMN
 from whatsit.model.tuning import Exposure
 
 TUNING = Exposure()
@@ -56,12 +57,19 @@ def test_a_retouched_frame_is_retouched_in_full_too_and_is_still_called_dark():
     assert [one.code for one in query.advice] == ["too_dark"]
 
 
-def test_a_dim_thing_is_found_in_a_photo_and_a_stream(default, features, later):
-    memory, watcher = default.remember(features[default]), default.watch()
-    frames = [dimmed(frame, (0.25, 0.23, 0.2)) for frame in later["cup"][:12]]
-    sure = default.recognize(memory, later["cup"][0]).best
-    for answer in (default.recognize(memory, frames[0]), [watcher.see(memory, frame) for frame in frames][-1]):
-        assert answer.best.id == "cup" and answer.best.confidence > sure.confidence - 0.02
+def test_a_dim_thing_scores_as_a_lit_one_in_a_photo_and_a_stream(default, features, later):
+    pipeline, prototypes = default.pipeline, default.remember({"cup": features[default]["cup"]}).prototypes
+
+    def cosines(frames):
+        streamed = None
+        for frame in frames:
+            streamed = pipeline.follow(prototypes, QueryImage(frame), None, streamed)
+        scenes = pipeline.observe(prototypes, QueryImage(frames[0]), None), streamed
+        evidence = [pipeline.claims(prototypes, scene).evidence for scene in scenes]
+        return np.array([one[:, 0, [COLUMN["whitened"], COLUMN["verifier_whitened"]]].max(0) for one in evidence])
+
+    frames = later["cup"][:7]
+    assert (cosines([dimmed(frame, 0.15) for frame in frames]) > cosines(frames) - 0.08).all()
 
 
 def test_a_medicine_is_told_from_its_twin_in_a_dim_room(default):
