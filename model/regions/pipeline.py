@@ -102,7 +102,7 @@ class RegionPipeline:
         return taught
 
     def aim(self, query: QueryImage) -> Aim:
-        return aim(self._exposed(query.picture), self.networks, self.tuning)
+        return aim(query.picture, self.networks, self.tuning)
 
     def adapt(self, objects: Sequence[Tensors]) -> RegionPrototypes:
         return RegionPrototypes.of(objects, self.networks, self.tuning)

@@ -39,12 +39,13 @@ def teach(
     if inspections[0].work:
         views, masks, standing_out = inspections[0].work
     else:
-        views = views_of([read(number) for number in studied], tuning, edge_filter)
+        views = views_of([read(number) for number in studied], settings.views, edge_filter)
         masks, standing_out = segment(views, nets, tuning, spread)
     boxes = {number: box_of(mask) for number, mask in zip(studied, masks, strict=False)}
     astray = standing_out < np.minimum(settings.astray, np.median(standing_out) / 2)
     kept = [n for n, view in enumerate(views) if view.box or not (view.filmed and astray[n])]
-    pictures, masks = [views[n].picture for n in kept], [masks[n] for n in kept]
+    # They are brightened only once they are outlined, or the grain of a dim floor would stand out as a thing does.
+    pictures, masks = [exposed(views[n].picture, tuning.exposure) for n in kept], [masks[n] for n in kept]
 
     studies = list(spread(lambda n: study(pictures[n], masks[n], n, len(kept), nets, tuning), range(len(kept))))
     tensors = _tensors(studies)

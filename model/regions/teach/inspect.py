@@ -10,11 +10,10 @@ from whatsit.model.advice import Advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.coach import Aim
 from whatsit.model.example import Example, Lesson
+from whatsit.model.exposure import exposed
 from whatsit.model.inspection import Inspection, Kinship
-from whatsit.model.media import jpeg
 from whatsit.model.picture import Floats, Picture, shrink
 from whatsit.model.process.cores import Spread
-from whatsit.model.query_image import SIDE as ADVICE_SIDE
 from whatsit.model.query_image import recording_advice
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.teach.outline import box_of
@@ -29,20 +28,20 @@ def inspect(
     example: Example, nets: Networks, tuning: Regions, edge_filter: bool, spread: Spread, alone: bool
 ) -> Inspection:
     """An example that is `alone` has no others to be compared with."""
-    settings, views = tuning.teaching, views_of([example], tuning, edge_filter)
+    settings, views = tuning.teaching, views_of([example], tuning.teaching.views, edge_filter)
     masks, standing_out = segment(views, nets, tuning, spread)
     filmed, best_first = views[0].filmed, np.argsort(-standing_out, kind="stable")
     # People start and stop with the camera astray, so only the better half of the views count.
     typical = np.median(standing_out[best_first[: -(-len(views) // 2)]])
-    faults = recording_advice([jpeg.decode(view.kept, ADVICE_SIDE) for view in views])
+    faults = recording_advice([view.picture for view in views])
     empty = not example.box and (advice.DARK in faults or typical < settings.stands_out[filmed])
     if empty and advice.DARK not in faults:
         faults = (*faults, advice.NOTHING_FOUND)
     lesson = Lesson(box_of(masks[0]), faults or framing_advice(masks, settings), not empty, filmed)
     if alone:
         return Inspection(lesson, {}, work=(views, masks, standing_out))
-    chosen = best_first[: settings.glanced_views].tolist()
-    glances = list(spread(lambda n: glance(views[n].picture, masks[n], nets, tuning.exposure), chosen))
+    chosen, exposure = best_first[: settings.glanced_views].tolist(), tuning.exposure
+    glances = list(spread(lambda n: glance(exposed(views[n].picture, exposure), masks[n], nets, exposure), chosen))
     return Inspection(lesson, {name: np.array([one[name] for one in glances], np.float16) for name in glances[0]})
 
 
@@ -56,7 +55,8 @@ def aim(picture: Picture, nets: Networks, tuning: Regions) -> Aim:
         return Aim(box, advice.TOO_FAR, None, settings.new_side)
     if framing_advice([mask], settings):
         return Aim(box, advice.PARTLY_IN_VIEW, None, settings.new_side)
-    return Aim(box, None, glance(picture, mask, nets, tuning.exposure, verified=False)["look_views"], settings.new_side)
+    seen = glance(exposed(picture, tuning.exposure), mask, nets, tuning.exposure, verified=False)
+    return Aim(box, None, seen["look_views"], settings.new_side)
 
 
 def framing_advice(masks: Sequence[Picture], tuning: Teaching) -> tuple[Advice, ...]:

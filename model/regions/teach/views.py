@@ -5,29 +5,25 @@ from itertools import zip_longest
 
 import numpy as np
 
-from whatsit.model.checkpoint import Regions
 from whatsit.model.example import Example
-from whatsit.model.exposure import exposed
 from whatsit.model.media import jpeg
 from whatsit.model.media.edges import keep_clips
 from whatsit.model.regions.teach.saliency import View
-from whatsit.model.tuning import Exposure
 
 FILMED_SIDE, PHOTO_SIDE = 640, 1024
 """The size at which a view is studied. Only its print is read at the size at which it was kept."""
 
 
-def views_of(examples: Sequence[Example], tuning: Regions, edge_filter: bool) -> list[View]:
+def views_of(examples: Sequence[Example], most: int, edge_filter: bool) -> list[View]:
     """The examples share them and take turns, each starting with its thumbnail."""
-    most = -(-tuning.teaching.views // len(examples))
-    by_example = [_views(number, one, most, tuning.exposure, edge_filter) for number, one in enumerate(examples)]
+    by_example = [_views(number, one, -(-most // len(examples)), edge_filter) for number, one in enumerate(examples)]
     return [view for turn in zip_longest(*by_example) for view in turn if view]
 
 
-def _views(number: int, example: Example, most: int, exposure: Exposure, edge_filter: bool) -> list[View]:
+def _views(number: int, example: Example, most: int, edge_filter: bool) -> list[View]:
     stored = example.recording.views
     side = FILMED_SIDE if len(stored) > 1 else PHOTO_SIDE
-    pictures = [exposed(jpeg.decode(view, side), exposure) for view in (stored if most > 1 else stored[:1])]
+    pictures = [jpeg.decode(view, side) for view in (stored if most > 1 else stored[:1])]
     kept = keep_clips([[picture] for picture in pictures])[0] if edge_filter else range(len(pictures))
     others = [index for index in kept if index]
     spread = np.linspace(0, len(others) - 1, min(most - 1, len(others))).round().astype(int)
