@@ -1,6 +1,7 @@
 """One object's features, from its own examples alone."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,16 +37,15 @@ def teach(
     """A few examples are studied together, so the work is bounded. The rest add the features of their inspections."""
     settings = tuning.teaching
     studied = _most_varied(inspections, settings.studied_examples)
-    if inspections[0].work:
-        views, masks, standing_out = inspections[0].work
-    else:
-        views = views_of([read(number) for number in studied], settings.views, edge_filter)
-        masks, standing_out = segment(views, nets, tuning, spread)
+    work = inspections[0].work
+    as_seen = work[0] if work else views_of([read(number) for number in studied], settings.views, edge_filter)
+    views = [replace(view, picture=exposed(view.picture, tuning.exposure)) for view in as_seen]
+    unchanged = all(one.picture is other.picture for one, other in zip(views, as_seen, strict=True))
+    masks, standing_out = work[1:] if work and unchanged else segment(views, nets, tuning, spread)
     boxes = {number: box_of(mask) for number, mask in zip(studied, masks, strict=False)}
     astray = standing_out < np.minimum(settings.astray, np.median(standing_out) / 2)
     kept = [n for n, view in enumerate(views) if view.box or not (view.filmed and astray[n])]
-    # They are brightened only once they are outlined, or the grain of a dim floor would stand out as a thing does.
-    pictures, masks = [exposed(views[n].picture, tuning.exposure) for n in kept], [masks[n] for n in kept]
+    pictures, masks = [views[n].picture for n in kept], [masks[n] for n in kept]
 
     studies = list(spread(lambda n: study(pictures[n], masks[n], n, len(kept), nets, tuning), range(len(kept))))
     tensors = _tensors(studies)

@@ -27,7 +27,10 @@ from whatsit.model.tuning import Teaching
 def inspect(
     example: Example, nets: Networks, tuning: Regions, edge_filter: bool, spread: Spread, alone: bool
 ) -> Inspection:
-    """An example that is `alone` has no others to be compared with."""
+    """An example that is `alone` has no others to be compared with.
+
+    It is outlined as it was filmed. Brightened, the grain of a dim floor would stand out as a thing does.
+    """
     settings, views = tuning.teaching, views_of([example], tuning.teaching.views, edge_filter)
     masks, standing_out = segment(views, nets, tuning, spread)
     filmed, best_first = views[0].filmed, np.argsort(-standing_out, kind="stable")
