@@ -10,7 +10,6 @@ from whatsit.model.advice import Advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.coach import Aim
 from whatsit.model.example import Example, Lesson
-from whatsit.model.exposure import exposed
 from whatsit.model.inspection import Inspection, Kinship
 from whatsit.model.picture import Floats, Picture, shrink
 from whatsit.model.process.cores import Spread
@@ -43,8 +42,8 @@ def inspect(
     lesson = Lesson(box_of(masks[0]), faults or framing_advice(masks, settings), not empty, filmed)
     if alone:
         return Inspection(lesson, {}, work=(views, masks, standing_out))
-    chosen, exposure = best_first[: settings.glanced_views].tolist(), tuning.exposure
-    glances = list(spread(lambda n: glance(exposed(views[n].picture, exposure), masks[n], nets, exposure), chosen))
+    chosen = best_first[: settings.glanced_views].tolist()
+    glances = list(spread(lambda n: glance(views[n].picture, masks[n], nets, tuning.exposure), chosen))
     return Inspection(lesson, {name: np.array([one[name] for one in glances], np.float16) for name in glances[0]})
 
 
@@ -58,7 +57,7 @@ def aim(picture: Picture, nets: Networks, tuning: Regions) -> Aim:
         return Aim(box, advice.TOO_FAR, None, settings.new_side)
     if framing_advice([mask], settings):
         return Aim(box, advice.PARTLY_IN_VIEW, None, settings.new_side)
-    seen = glance(exposed(picture, tuning.exposure), mask, nets, tuning.exposure, verified=False)
+    seen = glance(picture, mask, nets, tuning.exposure, verified=False)
     return Aim(box, None, seen["look_views"], settings.new_side)
 
 

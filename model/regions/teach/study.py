@@ -8,6 +8,7 @@ import numpy as np
 
 from whatsit.model.box import WHOLE
 from whatsit.model.checkpoint import CROP_SIDE, Regions
+from whatsit.model.exposure import exposed
 from whatsit.model.picture import Floats, Picture, resize, shrink
 from whatsit.model.regions.crops import CROP_CELLS, coverage, crop, framing, pooling
 from whatsit.model.regions.networks import Networks
@@ -63,8 +64,8 @@ def study(picture: Picture, mask: Picture, number: int, count: int, nets: Networ
 
 
 def glance(picture: Picture, mask: Picture, nets: Networks, exposure: Exposure, verified: bool = True) -> Tensors:
-    """Only the features of the view as it is."""
-    framed = crop(np.dstack([picture, mask]), framing(box_of(mask), picture), exposure)
+    """Only the features of the view itself, brightened if it is dim."""
+    framed = crop(np.dstack([exposed(picture, exposure), mask]), framing(box_of(mask), picture), exposure)
     natural, inside = framed[..., :3], coverage(framed[..., 3].copy())
     features = {"look_views": unit(pooling(inside) @ nets.look([natural])[1][0]), "palettes": palette(natural, inside)}
     return features | ({"verifier_views": unit(pooling(inside) @ nets.verifier(natural[None])[0])} if verified else {})
