@@ -9,7 +9,9 @@ import numpy as np
 
 from whatsit.model import advice
 from whatsit.model.advice import Advice
+from whatsit.model.exposure import exposed
 from whatsit.model.picture import Floats, Picture, shrink
+from whatsit.model.tuning import Exposure
 
 SIDE = 320
 DARK = 40
@@ -26,16 +28,19 @@ class QueryImage:
         self.grey = np.asarray(cv2.cvtColor(shrink(picture, SIDE), cv2.COLOR_RGB2GRAY), np.uint8)
         self.features: Sequence[Floats] | None = None
         """The part of its work that is the same for every user, once that is done."""
+        self._exposed: QueryImage | None = None
 
     def whole(self) -> QueryImage:
         return QueryImage(self._read_whole()) if self._read_whole else self
 
-    def retouched(self, retouch: Callable[[Picture], Picture]) -> QueryImage:
-        """Its advice and its grey picture stay those of what the camera gave."""
-        other, read_whole = copy(self), self._read_whole
-        other.picture = retouch(self.picture)
-        other._read_whole = (lambda: retouch(read_whole())) if read_whole else None
-        return other
+    def exposed(self, tuning: Exposure) -> QueryImage:
+        """Brightened, once. Its advice and its grey picture stay those of what the camera gave."""
+        if self._exposed is None:
+            other, read_whole = copy(self), self._read_whole
+            other.picture = exposed(self.picture, tuning)
+            other._read_whole = (lambda: exposed(read_whole(), tuning)) if read_whole else None
+            self._exposed = other
+        return self._exposed
 
     @cached_property
     def focus(self) -> float:

@@ -85,7 +85,7 @@ class RegionPipeline:
         self.networks = Networks.open(checkpoint, runtime, ocr, usual)
 
     def warm(self) -> None:
-        self._cells(np.zeros((*CAMERAS[0], 3), np.uint8), self.tuning.stream.scales)
+        self._cells(QueryImage(np.zeros((*CAMERAS[0], 3), np.uint8)), self.tuning.stream.scales)
         blank = np.zeros((1, CROP_SIDE, CROP_SIDE, 3), np.uint8)
         self.networks.both(blank)
         self.networks.verifier(blank)
@@ -109,13 +109,12 @@ class RegionPipeline:
 
     def observe(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None) -> Scene:
         threads = self._photo_threads
-        scales = self.tuning.photo.scales
-        query.features = query.features or self._cells(self._exposed(query.picture), scales, threads.map)
+        query.features = query.features or self._cells(query, self.tuning.photo.scales, threads.map)
         return self._advance(Scene(self.tuning.photo), query, prototypes, find, threads.map, threads)
 
     def prepare(self, query: QueryImage, number: int) -> None:
         if number % self.tuning.stream.search_every == 0:
-            query.features = self._cells(self._exposed(query.picture), self.tuning.stream.scales)
+            query.features = self._cells(query, self.tuning.stream.scales)
 
     def follow(self, prototypes: RegionPrototypes, query: QueryImage, find: int | None, before: Scene | None) -> Scene:
         tracking = self.tuning.tracking
@@ -153,7 +152,7 @@ class RegionPipeline:
         return self.decider.place(self.claims(prototypes, scene), index)
 
     def maps(self, picture: Picture) -> list[Floats]:
-        picture, budgets = self._exposed(picture), (self.tuning.photo, self.tuning.stream)
+        picture, budgets = exposed(picture, self.tuning.exposure), (self.tuning.photo, self.tuning.stream)
         return [self.networks.search(self._scaled(picture, budget.scales)[0][None])[0] for budget in budgets]
 
     def locate(self, prototypes: RegionPrototypes, cells: Floats, index: int) -> Box:
@@ -171,11 +170,11 @@ class RegionPipeline:
     ) -> Scene:
         """One picture's work. `spread` runs its looks, and `checks` its checks."""
         tuning, budget, now = self.tuning, scene.budget, scene.number + 1
-        query = query.retouched(self._exposed)
+        bright = query.exposed(tuning.exposure)
         tracks = track.follow(scene.tracks, scene.grey, query.grey, now, tuning.tracking)
 
         if searched := not scene.stillness or scene.stillness.frame % budget.search_every == 0:
-            maps = query.features or self._cells(query.picture, budget.scales)
+            maps = query.features or self._cells(query, budget.scales)
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
             tracks = [one for one in tracks if one.look]
             tracks += track.start(tracks, propose(heats, budget, tuning.search, find), now, tuning.search.same_box)
@@ -183,7 +182,7 @@ class RegionPipeline:
 
         def look(some: Sequence[Track]) -> list[Look]:
             batches = [[(one.box, one.leader)] for one in some]
-            looks = spread(lambda batch: look_at(batch, query, prototypes, self.networks, tuning), batches)
+            looks = spread(lambda batch: look_at(batch, bright, prototypes, self.networks, tuning), batches)
             return list(chain(*looks))
 
         due = schedule.to_look_at(tracks, now, budget.looks[not searched], find, tuning)
@@ -195,7 +194,7 @@ class RegionPipeline:
         tracks = schedule.best(track.merge(tracks + closer, tuning.tracking), budget.tracks, find)
 
         def run_check(seen: Look) -> list[Check]:
-            return check([seen], query.whole(), prototypes, self.networks, tuning, budget.keypoints)
+            return check([seen], bright.whole(), prototypes, self.networks, tuning, budget.keypoints)
 
         scene.number, scene.tracks, scene.grey, scene.claims, scene.findings = now, tracks, query.grey, None, None
         _collect(scene, now)
@@ -209,16 +208,14 @@ class RegionPipeline:
         _collect(scene, now)
         for one, own in zip(looked, self.decider.confidence(self.claims(prototypes, scene)), strict=True):
             one.named = int(own.argmax()) if own.max() > PRESENT else None
-        scene.blurred = advice.FRAME_BLURRED in query.advice
+        scene.blurred = advice.FRAME_BLURRED in bright.advice
         return scene
-
-    def _exposed(self, picture: Picture) -> Picture:
-        return exposed(picture, self.tuning.exposure)
 
     def _scaled(self, picture: Picture, scales: Sequence[Scale]) -> list[Picture]:
         return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in scales]
 
-    def _cells(self, picture: Picture, scales: Sequence[Scale], spread: Spread = map) -> list[Floats]:
+    def _cells(self, query: QueryImage, scales: Sequence[Scale], spread: Spread = map) -> list[Floats]:
+        picture = query.exposed(self.tuning.exposure).picture
         return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, scales)))
 
 

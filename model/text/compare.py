@@ -6,14 +6,15 @@ place of a taught one, so a neighbour's print, a sticker or a word lost in glare
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, product
 
 import numpy as np
 
 from whatsit.model.picture import Floats
 from whatsit.model.text.label import Face, Label
 from whatsit.model.text.line import Code, Strip
-from whatsit.model.text.words import Word, could_be, is_slip
+from whatsit.model.text.words import Word, amounts, could_be, differ_by_a_letter, is_slip
 from whatsit.model.tuning import Reading
 
 Pair = tuple[Word, Word]
@@ -57,14 +58,16 @@ def compare(
     explained = {word for one in aligned for _, word in one.pairs}
     sure = [word for word in seen if word.sureness >= tuning.sure]
     unexplained = [word for word in sure if word not in explained]
-    replaced = any(_is_replaced(one, label, agreed, unexplained, taken) for one in aligned)
+    replaced = any(_is_swapped(one) or _is_replaced(one, label, agreed, unexplained, taken) for one in aligned)
 
     extents = [one.carry(one.face.extent) for one in aligned]
     on_thing = [word for word in sure if 2 * sum(one.holds(word.strip.centre) for one in extents) >= len(extents)]
     unknown = [word for word in on_thing if word not in explained and not _is_among(word, label.vocabulary, taken)]
     long, long_unknown = ([word for word in words if len(word.text) >= 4] for words in (on_thing, unknown))
     strange = _letters(long_unknown) / max(_letters(long), tuning.few_letters)
-    added = [word for word in unknown if _is_added(word, explained, tuning)]
+    doses = [word for word in amounts(seen) if word.text not in label.vocabulary]  # Teaching may have missed its own.
+    large = (word for word in on_thing if word not in explained and _is_large(word, word in doses, explained, tuning))
+    added = [word for word in large if word.text in taken or not _is_its_own(word, label, aligned)]
     renamed = any(len(word.text) >= 3 and word.line == one.line for word in added for one in explained)
 
     front = next((one for one in aligned if one.face is label.front), None)
@@ -112,12 +115,48 @@ def _is_replaced(
     return False
 
 
-def _is_added(word: Word, explained: Collection[Word], tuning: Reading) -> bool:
-    """Whether it is large print, set like the label's own: the "Plus" or "Forte" that makes another product."""
-    largest = max(explained, key=lambda one: one.size, default=None)
-    if largest is None or (len(word.text) < 2 and all(word.line != one.line for one in explained)):
+def _is_its_own(word: Word, label: Label, aligned: Sequence[Alignment]) -> bool:
+    """Whether a word that agrees with none may still be the label's: poorly read in its place, or on another side.
+
+    That its letters occur in a taught word is not enough, or "Omeprazole Pro" would pass for "Omeprazole".
+    """
+    if word.is_number or len(word.text) < 3:
         return False
-    return word.size >= tuning.prominent * largest.size and word.strip.runs_with(largest.strip)
+    for one in aligned:
+        for taught in {*one.face.words} - {taught for taught, _ in one.pairs}:
+            alike = could_be(word.text, taught.text) or differ_by_a_letter(word.text, taught.text)
+            if alike and _in_place(one.carry, taught, word, label.tuning.astray):
+                return True
+    apart = all(word.line != seen.line for one in aligned for _, seen in one.pairs)
+    cut_off = apart and any(text.startswith(word.text) or text.endswith(word.text) for text in label.large_print)
+    return cut_off or any(is_slip(word.text, text) for text in label.vocabulary)
+
+
+def _is_large(word: Word, is_dose: bool, explained: Collection[Word], tuning: Reading) -> bool:
+    """Whether it is large print, set like the label's own, as the "Plus" or "Forte" of another product is."""
+    largest = max(explained, key=lambda one: one.size, default=None)
+    if largest is None or not (is_dose or len(word.text) > 1 or any(word.line == one.line for one in explained)):
+        return False
+    least = tuning.prominent_number if is_dose else tuning.prominent
+    return word.size >= least * largest.size and word.strip.runs_with(largest.strip)
+
+
+def _is_swapped(aligned: Alignment) -> bool:
+    """Whether a line has the taught numbers in another order. Those of "5/10" and "10/5" are nearly in place."""
+    by_line: dict[tuple[int, int], list[Pair]] = {}
+    for taught, seen in aligned.pairs:
+        if taught.is_number:
+            by_line.setdefault((taught.line, seen.line), []).append((taught, seen))
+    for pairs in by_line.values():
+        taught_order, seen_order = (_in_order({pair[side] for pair in pairs}) for side in (0, 1))
+        if taught_order != seen_order and sorted(taught_order) == sorted(seen_order):
+            return True
+    return False
+
+
+def _in_order(words: Collection[Word]) -> list[str]:
+    """Of one line."""
+    return [word.text for word in sorted(words, key=lambda word: -word.strip.offset(0).real)]
 
 
 def _letters(words: Sequence[Word]) -> int:
@@ -160,7 +199,8 @@ def _align(pairs: Sequence[Pair], tuning: Reading) -> Carry | None:
     """By the most pairs that agree with each other, since a word may be printed twice."""
     whole = [pair for pair in pairs if abs(len(pair[0].text) - len(pair[1].text)) <= 1]
     anchors = [pair for pair in whole if len(pair[0].text) >= 4] or [pair for pair in whole if len(pair[0].text) >= 2]
-    groups = ([pair for pair in anchors if _in_place(_fit([one]), *pair, 2 * tuning.astray)] for one in anchors)
+    carries = (_fit([one]) for one in anchors)
+    groups = ([pair for pair in anchors if _in_place(carry, *pair, 2 * tuning.astray)] for carry in carries)
     best = max(groups, key=lambda group: _letters([taught for taught, _ in group]), default=None)
     return _fit(best) if best else None
 
@@ -169,6 +209,7 @@ def _fit(anchors: Sequence[Pair]) -> Carry:
     """An affine map for each place, in which near words count most. It follows a slant and the curve of a tin."""
     sources, targets = (np.concatenate([pair[side].strip.corners for pair in anchors]) for side in (0, 1))
 
+    @cache
     def carry(strip: Strip) -> Strip:
         offsets = (sources - strip.centre) / strip.height
         weights = (1 + np.abs(offsets) ** 2) ** -0.5
@@ -205,10 +246,10 @@ def _is_among(word: Word, known: Collection[str], taken: Collection[str]) -> boo
 
 def _replaces(seen: Word, taught: Word, aligned: Alignment, label: Label) -> bool:
     pairs, tuning = aligned.pairs, label.tuning
-    carry = _align([pair for pair in pairs if pair[0].line != taught.line], tuning) or aligned.carry
-    expected = carry(taught.strip)
     if not _in_place(aligned.carry, taught, seen, tuning.astray / 2):
         return False
+    carry = _align([pair for pair in pairs if pair[0].line != taught.line], tuning) or aligned.carry
+    expected = carry(taught.strip)
     if not 1 / tuning.other_size < seen.strip.height / expected.height < tuning.other_size:
         return False
     if seen.is_number != taught.is_number or (len(seen.text) < 3 <= len(taught.text) and not seen.is_number):

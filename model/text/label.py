@@ -59,7 +59,8 @@ class Label:
         words, kept = self.read_well(face), []
         largest = max([word.size for word in words if len(word.text) >= 3] or [word.size for word in words], default=0)
         for before, word in zip([None, *words], words, strict=False):
-            is_unit = before is not None and before.is_number and before.line == word.line and len(word.text) <= 3
+            follows_number = before is not None and before.is_number and before.line == word.line
+            is_unit = follows_number and (word.is_unit or len(word.text) <= 3)
             if word.size >= largest * (
                 self.tuning.prominent_number if word.is_number or is_unit else self.tuning.prominent
             ):

@@ -75,6 +75,15 @@ class Strip:
         offset = self.offset(place)
         return 2 * abs(offset.real) <= abs(self.along) and 2 * abs(offset.imag) <= self.height
 
+    def meets(self, other: Strip) -> bool:
+        """Whether they overlap, in one line of print."""
+        gap = self.gap(other)
+        return gap.real < 0 and gap.imag < -self.height / 2
+
+    def spans(self, other: Strip, slack: float) -> bool:
+        """Whether neither end of the other lies further than `slack` beyond this one's."""
+        return abs(self.offset(other.centre).real) + abs(other.along) / 2 <= abs(self.along) / 2 + slack
+
     def gap(self, other: Strip) -> complex:
         """Between the two, along this one and down it. A part is negative where they overlap in that direction."""
         offset = self.offset(other.centre)

@@ -62,6 +62,16 @@ class Ocr:
             lines[strip] = best
         return [lines[strip] for strip in strips]
 
+    def read_again(self, picture: Picture, strip: Strip, lines: Sequence[Line]) -> list[Line]:
+        """The lines, with one that is read in `strip` in place of those that lie there, if it is read better.
+
+        Only the recogniser's own sureness chooses, so what was expected there can't sway it.
+        """
+        new, old = self.recognise(picture, strip), [line for line in lines if strip.meets(line.strip)]
+        if old and _worth(new) <= sum(map(_worth, old)):
+            return list(lines)
+        return [*(line for line in lines if line not in old), new]
+
     def recognise(self, picture: Picture, strip: Strip) -> Line:
         height, usual, _ = STRIP
         natural = max(8, round(height * abs(strip.along) / strip.height))

@@ -10,23 +10,32 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from whatsit.model.text.line import Line, Strip
 
-_UNIT = r"\s?(?:%|(?:[mµμuk]?g|mcg|[mcd]?l|i\.?[ue]|u\.?i|oz|lb|mmol)(?![a-z]))"
+_MEASURE = r"[mµμuk]?g|mcg|[mcd]?l|i\.?[ue]|u\.?i|oz|lb|mmol|meq|units?|(?:mi[ck]ro|mill?i)?(?:gram|lit[er]{2})[a-z]*"
+_UNIT = rf"\s?(?:%|(?:{_MEASURE})(?![a-z]))"
 PASSING = re.compile(
     rf"""
     [$£€¥₹]\s?\d[\d.,]* | \d[\d.,]*\s?(?:[$£€¥₹¢]|:-|(?:p|kr|zł|chf|eur|usd|gbp)\b)       # A price.
-    | (?<![\d.,])\d+[.,]\d\d(?![\d/]|{_UNIT})
-    | (?<![\d.,/])(?:\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|[01]?\d[-/. ]20\d\d|20\d\d[-/.][01]\d(?:[-/.]\d\d)?
-        |[01]\d[-/][23]\d|[0-3]\d\s[01]\d\s?(?:20)?[1-4]\d)(?!\d|{_UNIT})                # A date.
+    | (?<![\d.,])(?!0[.,]\d[0-8]|\d+[.,][27]5)\d+[.,]\d\d(?![\d/]|{_UNIT})                # But 0.50 and 3.75 are doses.
+    | (?<![\d.,/])(?:\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|[01]?\d[-/. ]20[1-4]\d|20\d\d[-/.][01]\d(?:[-/.]\d\d)?
+        |[01]\d[-/][23]\d|[0-3]\d[\s.:][01]\d[\s.:]?(?:20)?[1-4]\d)(?!\d|{_UNIT})         # A date.
+    | (?<![\d.,:])(?:[01]\d|2[0-3]):[0-5]\d(?![\d:]|{_UNIT})                              # A time of day.
     | \b(?:\d\d?\s?)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\.?\s?(?:20)?[23]\d\b
     | \b(?:exp(?:iry|ires)?|lote?|lotto|batch|bn|sn|bbe?|best\s?before|use\s?by|mfg|mfd|mhd|cad|scad
-        |ch\.?-?b|charge|verw(?:endbar)?\.?\s?bis)(?![a-z])\D{{0,12}}(?:\d.*|$)                # A batch or an expiry.
-    | (?<![\d.,])\b[a-z]{{0,3}}\d{{5,}}(?!\d|{_UNIT})[a-z]?\b
+        |ch\.?-?b|charge|verw(?:endbar)?\.?\s?bis)(?![a-z])\D{{0,12}}(?:\d.*|$)           # A batch or an expiry.
+    | (?<![\d.,])\b[a-z]{{0,3}}\d{{5,}}(?<![05]00)(?!\d|{_UNIT})[a-z]?\b                  # But 25000 is a strength.
     | ^\W*(?:sale|only|now|offer|reduced|price|promo|oferta|angebot|aktion|soldes)\W*(?=[$£€¥₹\d]|$)
     """,
     re.IGNORECASE | re.VERBOSE,
 )
 """What differs between two packs of one product."""
-_TOKEN = re.compile(r"(?<![^\W\d_])[OolI]?\d(?:[\dOolI]*\d|[Oo]+(?![a-z]))?(?:[.,]\d+)*|\d+(?:[.,]\d+)*|[^\W\d_]+")
+_TOKEN = re.compile(
+    r"""
+    (?<![^\W\d_])[OolI]?\d(?:[\dOolI]*\d|[Oo]+(?![a-z]))?(?:[.,]\d+)* | \d+(?:[.,]\d+)* | (?<![\w.])\.\d+
+    | [^\W\d_]+
+    | (?<=\w)\+
+    """,
+    re.VERBOSE,
+)
 _AS_DIGITS = str.maketrans("OolI,", "0011.")
 
 
@@ -45,6 +54,10 @@ class Word:
     def is_number(self) -> bool:
         return self.text[0].isdigit()
 
+    @property
+    def is_unit(self) -> bool:
+        return re.fullmatch(_MEASURE, self.text) is not None
+
 
 def words_of(lines: Sequence[Line]) -> list[Word]:
     """In the order of reading, without prices, dates and batch numbers."""
@@ -59,6 +72,11 @@ def words_of(lines: Sequence[Line]) -> list[Word]:
     return words
 
 
+def amounts(words: Sequence[Word]) -> list[Word]:
+    """The numbers that a unit follows."""
+    return [one for one, unit in pairwise(words) if one.is_number and unit.is_unit and one.line == unit.line]
+
+
 def _spans(text: str) -> Iterator[tuple[int, int]]:
     """The recogniser often drops a space, so a capital after a small letter starts a word too."""
     for token in _TOKEN.finditer(text):
@@ -69,19 +87,18 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _folded(token: str) -> str:
     if not token.isalpha():
-        token = token.translate(_AS_DIGITS)
-    return "".join(one for one in unicodedata.normalize("NFKD", token.casefold()) if one.isalnum() or one == ".")
+        token = ("0" * token.startswith(".") + token).translate(_AS_DIGITS)
+    return "".join(one for one in unicodedata.normalize("NFKD", token.casefold()) if one.isalnum() or one in ".+")
 
 
 def is_slip(one: str, other: str) -> bool:
-    """Whether two words differ by at most one letter in four or more. A digit or an ideograph is never a slip."""
-    if one == other:
-        return True
-    return (
-        Levenshtein.distance(one, other, score_cutoff=1) == 1
-        and max(len(one), len(other)) >= 4
-        and _is_spelt(one + other)
-    )
+    """Whether two words differ by at most one letter in four or more."""
+    return one == other or (max(len(one), len(other)) >= 4 and differ_by_a_letter(one, other))
+
+
+def differ_by_a_letter(one: str, other: str) -> bool:
+    """A digit, a Roman numeral or an ideograph is not a letter."""
+    return Levenshtein.distance(one, other, score_cutoff=1) == 1 and _is_spelt(one + other)
 
 
 def could_be(one: str, other: str) -> bool:
@@ -93,4 +110,4 @@ def could_be(one: str, other: str) -> bool:
 
 
 def _is_spelt(text: str) -> bool:
-    return text.isalpha() and max(text) < "\N{CJK RADICAL REPEAT}"
+    return text.isalpha() and max(text) < "\N{CJK RADICAL REPEAT}" and bool(text.strip("ivx"))

@@ -50,9 +50,9 @@ def test_a_thing_against_a_window_is_brightened_but_not_its_mask_or_what_lies_ou
     assert crop(backlit, framing(WHOLE, ROOM), TUNING)[40:120, 20:100, :3].max() < 70
 
 
-def test_a_retouched_frame_is_retouched_in_full_too_and_is_still_called_dark():
+def test_a_brightened_frame_is_brightened_in_full_too_and_is_still_called_dark():
     dark = dimmed(ROOM, 0.15)
-    query = QueryImage(dark[::2, ::2], lambda: dark).retouched(lambda picture: exposed(picture, TUNING))
+    query = QueryImage(dark[::2, ::2], lambda: dark).exposed(TUNING)
     assert query.picture.max() == query.whole().picture.max() == 5 * dark.max()
     assert [one.code for one in query.advice] == ["too_dark"]
 

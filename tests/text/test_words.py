@@ -47,7 +47,9 @@ def verdict(taught, seen, codes=(), rivals=()):
         ("Warfarin 1 mg £3.49", "warfarin 1 mg"),
         ("Warfarin 1 mg EXP 03/2027", "warfarin 1 mg"),
         *((text, "") for text in ("LOT A4471", "Best before: 12.03.2028", "2027-01-04", "MAR 2028", "AB123456")),
-        *((text, "") for text in ("28 06 27", "13 09 2028", "28 0627")),
+        *((text, "") for text in ("28 06 27", "13 09 2028", "28 0627", "28:0627", "28.0627", "13:09")),
+        ("Adrenaline 1:1000", "adrenaline 1 1000"),
+        ("Feed 20:20:20", "feed 20 20 20"),
         *((text, "") for text in ("1,99 €", "$4", "99p", "29:-", "3.49", "SALE")),
     ],
 )
@@ -137,6 +139,15 @@ def test_a_short_word_rules_a_thing_out_only_if_it_is_surely_read():
         assert verdict(taught, [*lines()[:2], line("1 ml tablets", 2, 14, chance=chance)]) == expected
     longer = label([*lines("Shampoo")[:2], line("for fine hair", 2, 14, chance=0.9)])
     assert verdict(longer, lines("Shampoo", "for dry hair")) == "ruled out"
+
+
+@pytest.mark.parametrize(
+    ("seen", "expected"),
+    [("for dry hair", "confirmed"), ("for dny hair", "unsettled"), ("for dry red hair", "ruled out")],
+)
+def test_a_doubtful_slip_in_a_short_word_is_not_a_further_word(seen, expected):
+    taught = label(lines("Shampoo", "for dry hair"))
+    assert verdict(taught, [*lines("Shampoo")[:2], line(seen, 2, 14, chance=0.9)]) == expected
 
 
 def test_amid_artwork_a_seldom_read_word_need_not_be_read_but_a_dose_must():

@@ -15,7 +15,7 @@ from whatsit.model.text.compare import Agreement, compare
 from whatsit.model.text.label import spoken
 from whatsit.model.text.labels import Labels
 from whatsit.model.text.line import Line, Strip
-from whatsit.model.text.ocr import Ocr
+from whatsit.model.text.ocr import PLAIN_SIGHT, Ocr
 from whatsit.model.text.words import words_of
 from whatsit.model.tuning import Reading
 
@@ -52,8 +52,9 @@ def read(
         return agreements
 
     agreements = compare_all()
-    if skipped := _skipped(agreements.values(), lines)[: tuning.sought_lines]:
-        lines += [ocr.recognise(picture, strip) for strip in skipped]
+    if unsettled := _unsettled(agreements.values(), lines)[: tuning.sought_lines]:
+        for strip in unsettled:
+            lines = ocr.read_again(picture, strip, lines)
         agreements = compare_all()
 
     for index, one in agreements.items():
@@ -63,18 +64,23 @@ def read(
     return evidence, spoken(lines, tuning)
 
 
-def _skipped(agreements: Iterable[Agreement], lines: Sequence[Line]) -> list[Strip]:
-    """Where a label says that a line should be, and the detector found none. It can miss a short one, such as a dose.
+def _unsettled(agreements: Iterable[Agreement], lines: Sequence[Line]) -> list[Strip]:
+    """Where a label says that a line should be, and none was read clearly from end to end.
 
-    Each is lengthened at both ends, so that "2.5" is not cut down to the "5" that was expected.
+    The detector can miss a short line, such as a dose, and break up or cut off a long one. Each strip is lengthened at
+    both ends, and one where a still longer line was found is left alone, so that "2.5" is never cut down to "5".
     """
     strips: list[Strip] = []
     for agreement in sorted(agreements, key=lambda one: -one.share):
-        for strip in agreement.wanted:
-            gaps = (strip.gap(other) for other in [*strips, *(line.strip for line in lines)])
-            if not any(gap.real < 0 and gap.imag < -strip.height / 2 for gap in gaps):
-                spare = strip.height / abs(strip.along)
-                strips.append(strip.part(-spare, 1 + spare))
+        for wanted in agreement.wanted:
+            spare = wanted.height / abs(wanted.along)
+            strip, there = wanted.part(-spare, 1 + spare), [line for line in lines if wanted.meets(line.strip)]
+            clear = any(
+                line.legibility >= PLAIN_SIGHT and line.strip.spans(wanted, wanted.height / 2) for line in there
+            )
+            longer = any(strip.meets(line.strip) and not strip.spans(line.strip, 0) for line in lines)
+            if not (clear or longer or any(map(wanted.meets, strips))):
+                strips.append(strip)
     return strips
 
 
