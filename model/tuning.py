@@ -250,8 +250,8 @@ class Reading(Section):
     taught_lines: int = Field(default=12, ge=1)
     lines: int = Field(default=8, ge=0)
     """The tallest lines that are read in a teaching view, and in a check. 0 switches reading off."""
-    sought_lines: int = Field(default=2, ge=0)
-    """Further lines that a check reads where a label says that they are, if the detector has missed them."""
+    sought_lines: int = Field(default=3, ge=0)
+    """Further lines that a check reads where a label says that they are, if they were missed or poorly read."""
     legible: float = 0.85
     """The `Line.legibility` from which a line counts as read."""
     illegible: float = 0.25
@@ -260,14 +260,15 @@ class Reading(Section):
     sure_alone: float = 0.98
     """The chance that each character must have for a word to count against an object, and in a line of one or two."""
     sure_short: float = 0.95
-    """The same for a word of up to three letters, which one misread letter turns into another word."""
+    """The same for a word of up to three letters, or as short a number in small print. One slip makes it another."""
     agreeing_views: float = 0.4
     """Amid artwork, a word must be read only if teaching read it this often, as a share of the word it read most."""
     plain_views: float = 0.25
     """A thing is plain if this share of the views of its front are. One view may have missed the artwork."""
     prominent: float = 0.5
     prominent_number: float = 0.3
-    """Of the largest print on the same side of the thing: the size from which a word is prominent, and a number."""
+    """Of the largest print on the same side of the thing: the size from which a word is prominent, and from which a
+    dose or a short line next to the name is."""
     least_print: float = 5
     print_edges: float = 0.018
     artwork_edges: float = 0.085

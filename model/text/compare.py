@@ -14,7 +14,7 @@ import numpy as np
 from whatsit.model.picture import Floats
 from whatsit.model.text.label import Face, Label
 from whatsit.model.text.line import Code, Strip
-from whatsit.model.text.words import Word, amounts, could_be, differ_by_a_letter, is_slip
+from whatsit.model.text.words import Word, amounts, could_be, differ_by_a_letter, is_slip, qualifiers
 from whatsit.model.tuning import Reading
 
 Pair = tuple[Word, Word]
@@ -65,8 +65,7 @@ def compare(
     unknown = [word for word in on_thing if word not in explained and not _is_among(word, label.vocabulary, taken)]
     long, long_unknown = ([word for word in words if len(word.text) >= 4] for words in (on_thing, unknown))
     strange = _letters(long_unknown) / max(_letters(long), tuning.few_letters)
-    doses = [word for word in amounts(seen) if word.text not in label.vocabulary]  # Teaching may have missed its own.
-    large = (word for word in on_thing if word not in explained and _is_large(word, word in doses, explained, tuning))
+    large = {*_prominent(seen, explained, label)}.intersection(on_thing) - explained
     added = [word for word in large if word.text in taken or not _is_its_own(word, label, aligned)]
     renamed = any(len(word.text) >= 3 and word.line == one.line for word in added for one in explained)
 
@@ -132,13 +131,24 @@ def _is_its_own(word: Word, label: Label, aligned: Sequence[Alignment]) -> bool:
     return cut_off or any(is_slip(word.text, text) for text in label.vocabulary)
 
 
-def _is_large(word: Word, is_dose: bool, explained: Collection[Word], tuning: Reading) -> bool:
-    """Whether it is large print, set like the label's own, as the "Plus" or "Forte" of another product is."""
-    largest = max(explained, key=lambda one: one.size, default=None)
-    if largest is None or not (is_dose or len(word.text) > 1 or any(word.line == one.line for one in explained)):
-        return False
-    least = tuning.prominent_number if is_dose else tuning.prominent
-    return word.size >= least * largest.size and word.strip.runs_with(largest.strip)
+def _prominent(seen: Sequence[Word], explained: Collection[Word], label: Label) -> list[Word]:
+    """Those that would be prominent on the label and are set like it, as the "Forte" of another product is.
+
+    A dose that the label lacks is among them, since teaching may have missed the object's own.
+    """
+    name, tuning = max(explained, key=lambda word: word.size, default=None), label.tuning
+    if name is None:
+        return []
+    doses = {number for number, _ in amounts(seen) if number.text not in label.vocabulary}
+    telling = doses | {word for word in qualifiers(seen, name) if len(word.text) >= 4}
+    least, lines = (tuning.prominent, tuning.prominent_number), {word.line for word in explained}
+    return [
+        word
+        for word in seen
+        if (len(word.text) > 1 or word in doses or word.line in lines)
+        and word.size >= name.size * least[word in telling]
+        and word.strip.runs_with(name.strip)
+    ]
 
 
 def _is_swapped(aligned: Alignment) -> bool:
@@ -254,9 +264,10 @@ def _replaces(seen: Word, taught: Word, aligned: Alignment, label: Label) -> boo
         return False
     if seen.is_number != taught.is_number or (len(seen.text) < 3 <= len(taught.text) and not seen.is_number):
         return False
+    doubtful = any(len(word.text) <= 3 and word.sureness < tuning.sure_short for word in (seen, taught))
+    if doubtful and not (taught.is_number and taught in label.prominent(aligned.face)):
+        return False
     if not seen.is_number:
-        if any(len(word.text) <= 3 and word.sureness < tuning.sure_short for word in (seen, taught)):
-            return False
         if not could_be(seen.text, taught.text):
             return True
         # What is left of a word stays where it was. "Omeprazole" ends sooner than "Esomeprazole" would.

@@ -1,7 +1,7 @@
 """The print on a taught object."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
 from whatsit.model.text.line import Code, Line, Strip
-from whatsit.model.text.words import Word, is_slip, words_of
+from whatsit.model.text.words import Word, amounts, is_slip, outside_sentences, qualifiers, words_of
 from whatsit.model.tuning import Reading
 
 
@@ -55,17 +55,14 @@ class Label:
         return [word for word in face.words if is_read(face.lines[word.line], self.tuning)]
 
     def prominent(self, face: Face) -> list[Word]:
-        """The words in its large print, and the numbers and their units in its smaller print too."""
-        words, kept = self.read_well(face), []
-        largest = max([word.size for word in words if len(word.text) >= 3] or [word.size for word in words], default=0)
-        for before, word in zip([None, *words], words, strict=False):
-            follows_number = before is not None and before.is_number and before.line == word.line
-            is_unit = follows_number and (word.is_unit or len(word.text) <= 3)
-            if word.size >= largest * (
-                self.tuning.prominent_number if word.is_number or is_unit else self.tuning.prominent
-            ):
-                kept.append(word)
-        return kept
+        """The words in its large print, and those in its smaller print that may tell a make's products apart."""
+        words = self.read_well(face)
+        name = max([word for word in words if len(word.text) >= 3] or words, key=lambda word: word.size, default=None)
+        if name is None:
+            return []
+        telling = {*_telling_numbers(words, face.lines), *qualifiers(words, name)}
+        least = self.tuning.prominent, self.tuning.prominent_number
+        return [word for word in words if word.size >= name.size * least[word in telling]]
 
     @cached_property
     def _fronts(self) -> list[Face]:
@@ -112,8 +109,8 @@ class Label:
     def legible(self) -> bool:
         """Not if much of the front's large print, or a number in it, could not be read."""
         lines = [line for line in self.front.lines if line.is_long]
-        largest = max((line.strip.height for line in lines), default=0)
-        lines = [line for line in lines if line.strip.height >= self.tuning.prominent * largest]
+        largest = max((line.size for line in lines), default=0)
+        lines = [line for line in lines if line.size >= self.tuning.prominent * largest]
         unread = [line for line in lines if line.legibility < self.tuning.legible]
         if any(character.isdigit() for line in unread for character in line.text):
             return False
@@ -121,8 +118,9 @@ class Label:
 
     @cached_property
     def plain(self) -> bool:
-        """Whether it is mostly print on a plain design, as medicines are."""
-        return sum(face.plain for face in self._fronts) >= self.tuning.plain_views * len(self._fronts)
+        """Whether it is mostly print on a plain design. A medicine that shows its strength counts, however it looks."""
+        votes = sum(face.plain or bool(_strength(self.prominent(face))) for face in self._fronts)
+        return votes >= self.tuning.plain_views * len(self._fronts)
 
     def text_apart_from(self, other: Label) -> tuple[str, ...]:
         """The lines of `text` that have a word that the other label lacks."""
@@ -136,7 +134,8 @@ class Label:
         """Amid artwork, a word that few of many views show is a misreading, or a neighbour's."""
         words = self.prominent(face)
         if self.plain:
-            return words
+            required = {*words, *_strength(self.read_well(face))}
+            return [word for word in face.words if word in required]
         votes = [sum(_has(other, word.text) for other in self.faces) for word in words]
         if max(votes, default=0) < 3:
             return words
@@ -153,6 +152,20 @@ def spoken(lines: Sequence[Line], tuning: Reading) -> tuple[str, ...]:
 def is_read(line: Line, tuning: Reading) -> bool:
     """Any round thing is read as an O, but seldom surely."""
     return line.legibility >= (tuning.legible if len(line.text.strip()) > 2 else tuning.sure_alone)
+
+
+def _telling_numbers(words: Sequence[Word], lines: Sequence[Line]) -> Iterator[Word]:
+    """With their units. A number without one tells little in a sentence, such as "Store below 25 C"."""
+    short = outside_sentences(words)
+    yield from (word for word in words if word.is_number and (word in short or "%" in lines[word.line].text))
+    for number, unit in amounts(words):
+        yield from (number, unit)
+
+
+def _strength(words: Sequence[Word]) -> list[Word]:
+    """The amounts in the largest line that has one in a medicine's units, such as milligrams."""
+    doses = [word for number, unit in amounts(words) if unit.is_dose_unit for word in (number, unit)]
+    return [word for word in doses if word.size == max(one.size for one in doses)]
 
 
 def _has(face: Face, text: str) -> bool:

@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from whatsit.model.box import Box
 
+SAME_HEIGHT = 1.3
+"""The ratio within which two strips hold print of one size."""
+
 
 @dataclass(frozen=True)
 class Strip:
@@ -63,6 +66,11 @@ class Strip:
         """Between two shares of its length."""
         return Strip(self.centre + self.along * (start + end - 1) / 2, self.along * (end - start), self.height)
 
+    def shortened(self, towards: complex, length: float) -> Strip:
+        """At the end that is nearer to a place."""
+        share = length / abs(self.along)
+        return self.part(0, 1 - share) if self.offset(towards).real > 0 else self.part(share, 1)
+
     def offset(self, place: complex) -> complex:
         """From its centre, in pixels along it and down it."""
         return (place - self.centre) * abs(self.along) / self.along
@@ -89,6 +97,34 @@ class Strip:
         offset = self.offset(other.centre)
         length, height = abs(self.along) + abs(other.along), self.height + other.height
         return complex(abs(offset.real) - length / 2, abs(offset.imag) - height / 2)
+
+
+def without_overlaps(strips: Sequence[Strip]) -> list[Strip]:
+    """Where two strips in one line overlap, letters would be read twice, or cut in half.
+
+    Two of about one height are joined. Otherwise each gives way in proportion to its height, as their margins are.
+    """
+    done: list[Strip] = []
+    for strip in sorted(strips, key=lambda one: -abs(one.along)):
+        for number, longer in enumerate(done):
+            if not (longer.is_long and longer.meets(strip) and (longer.runs_with(strip) or not strip.is_long)):
+                continue
+            if abs(np.sin(np.angle(strip.along / longer.along))) > 0.7:
+                strip = strip.turned(1)
+            overlap, offset = -longer.gap(strip).real, longer.offset(strip.centre)
+            low, high = sorted((longer.height, strip.height))
+            if overlap > abs(strip.along) * 0.8:
+                continue
+            if high < SAME_HEIGHT * low and abs(offset.imag) < low / 4:
+                end = 0.5 + (offset.real + np.sign(offset.real) * abs(strip.along) / 2) / abs(longer.along)
+                done[number] = longer.part(min(end, 0), max(end, 1))
+                break
+            share = overlap / (low + high)
+            done[number] = longer.shortened(strip.centre, share * longer.height)
+            strip = strip.shortened(longer.centre, share * strip.height)
+        else:
+            done.append(strip)
+    return done
 
 
 @dataclass(frozen=True)

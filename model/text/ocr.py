@@ -1,5 +1,6 @@
 """Finding lines of print at any angle, and reading them."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ from rapidocr.ch_ppocr_det.utils import DBPostProcess
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.picture import Picture, resize
 from whatsit.model.runtime.ocr import DETECTOR_SIDE, STRIP, OcrNetworks
-from whatsit.model.text.line import Line, Strip
+from whatsit.model.text.line import Line, Strip, without_overlaps
 
 OUTLINES = DBPostProcess(thresh=0.2, box_thresh=0.4, max_candidates=300, unclip_ratio=1.6, use_dilation=True)
 """RapidOCR's own settings, but for lower thresholds: a line that is missed costs more than one that holds nothing."""
@@ -20,6 +21,7 @@ SQUEEZE, LONGEST = 1.4, 1600
 """A line is squeezed by up to this much to fit the recogniser's usual width, and is never given more pixels."""
 PLAIN_SIGHT = 0.95
 """The legibility from which a line is not tried the other way up."""
+RINGS = re.compile(r"(?:\s?[0Oo○●]){3,}\s?")
 SAME_PAPER = 45
 """Levels."""
 
@@ -38,7 +40,7 @@ class Ocr:
             corners = outline @ scale + complex(columns.start, rows.start)
             along, down = sorted(corners @ [(-1, -1), (1, -1), (1, 1), (-1, 1)] / 2, key=abs, reverse=True)
             strips.append(Strip(complex(corners.mean()), complex(along), float(abs((down / along).imag * along))))
-        return sorted(strips, key=lambda strip: -strip.height)
+        return sorted(without_overlaps(strips), key=lambda strip: -strip.height)
 
     def detect_on(self, picture: Picture, region: Box, tallest: float, holds: Callable[[complex], bool]) -> list[Strip]:
         """The lines on one thing. It `holds` their centres, or they run on from a line whose centre it holds."""
@@ -46,7 +48,7 @@ class Ocr:
         return block(picture, strips, [strip for strip in strips if holds(strip.centre)])
 
     def read(self, picture: Picture, strips: Sequence[Strip]) -> list[Line]:
-        """In the same order.
+        """In the same order, without those that are only rows of rings, as drawn pills are.
 
         The longest are read first, both ways up, and the rest in the direction that they turn out to have. A lone "6"
         would otherwise be as good a "9".
@@ -60,7 +62,7 @@ class Ocr:
                 if best.legibility < PLAIN_SIGHT or len(best.text) < 4:
                     best = max(best, self.recognise(picture, way), key=_worth)
             lines[strip] = best
-        return [lines[strip] for strip in strips]
+        return [lines[strip] for strip in strips if not RINGS.fullmatch(lines[strip].text)]
 
     def read_again(self, picture: Picture, strip: Strip, lines: Sequence[Line]) -> list[Line]:
         """The lines, with one that is read in `strip` in place of those that lie there, if it is read better.

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,7 +11,8 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from whatsit.model.text.line import Line, Strip
 
-_MEASURE = r"[mµμuk]?g|mcg|[mcd]?l|i\.?[ue]|u\.?i|oz|lb|mmol|meq|units?|(?:mi[ck]ro|mill?i)?(?:gram|lit[er]{2})[a-z]*"
+_DOSE_MEASURE = r"[mµμu]g|mcg|i\.?[ue]|u\.?i|mmol|meq|(?:mi[ck]ro|mill?i)gram[a-z]*"
+_MEASURE = _DOSE_MEASURE + r"|k?g|[mcd]?l|oz|lb|units?|(?:gram|(?:mill?i)?lit[er]{2})[a-z]*"
 _UNIT = rf"\s?(?:%|(?:{_MEASURE})(?![a-z]))"
 PASSING = re.compile(
     rf"""
@@ -36,6 +38,8 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_IDEOGRAPHS = "\N{CJK RADICAL REPEAT}"
+"""The first of them."""
 _AS_DIGITS = str.maketrans("OolI,", "0011.")
 
 
@@ -58,6 +62,10 @@ class Word:
     def is_unit(self) -> bool:
         return re.fullmatch(_MEASURE, self.text) is not None
 
+    @property
+    def is_dose_unit(self) -> bool:
+        return re.fullmatch(_DOSE_MEASURE, self.text) is not None
+
 
 def words_of(lines: Sequence[Line]) -> list[Word]:
     """In the order of reading, without prices, dates and batch numbers."""
@@ -72,17 +80,35 @@ def words_of(lines: Sequence[Line]) -> list[Word]:
     return words
 
 
-def amounts(words: Sequence[Word]) -> list[Word]:
-    """The numbers that a unit follows."""
-    return [one for one, unit in pairwise(words) if one.is_number and unit.is_unit and one.line == unit.line]
+def amounts(words: Sequence[Word]) -> list[tuple[Word, Word]]:
+    """Each number that a unit follows, with that unit."""
+    return [(one, unit) for one, unit in pairwise(words) if one.is_number and unit.is_unit and one.line == unit.line]
+
+
+def outside_sentences(words: Sequence[Word]) -> list[Word]:
+    """Those whose lines have two words at most, apart from numbers."""
+    spelt = Counter(word.line for word in words if not word.is_number)
+    return [word for word in words if spelt[word.line] <= 2]
+
+
+def qualifiers(words: Sequence[Word], name: Word) -> list[Word]:
+    """The words of the short lines that are set next to a name. A brand's name can dwarf its "Forte"."""
+    headline, short = [word.strip for word in words if word.line == name.line], outside_sentences(words)
+    gaps = ((word.line, strip.gap(word.strip)) for word in short for strip in headline)
+    near = {line for line, gap in gaps if max(gap.real, gap.imag) < name.strip.height / 2}
+    return [word for word in short if word.line in near]
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:
-    """The recogniser often drops a space, so a capital after a small letter starts a word too."""
+    """The recogniser often drops a space, so a capital after a small letter starts a word, as another script does."""
     for token in _TOKEN.finditer(text):
         start, end = token.span()
-        humps = [at for at in range(start + 1, end) if text[at - 1].islower() and text[at].isupper()]
+        humps = [at for at in range(start + 1, end) if _starts_a_word(*text[at - 1 : at + 1])]
         yield from pairwise([start, *(humps if token[0].isalpha() else ()), end])
+
+
+def _starts_a_word(before: str, letter: str) -> bool:
+    return (before.islower() and letter.isupper()) or (before < _IDEOGRAPHS) != (letter < _IDEOGRAPHS)
 
 
 def _folded(token: str) -> str:
@@ -110,4 +136,4 @@ def could_be(one: str, other: str) -> bool:
 
 
 def _is_spelt(text: str) -> bool:
-    return text.isalpha() and max(text) < "\N{CJK RADICAL REPEAT}" and bool(text.strip("ivx"))
+    return text.isalpha() and max(text) < _IDEOGRAPHS and bool(text.strip("ivx"))

@@ -158,7 +158,8 @@ def test_amid_artwork_a_seldom_read_word_need_not_be_read_but_a_dose_must():
 
 @pytest.mark.parametrize(("plain", "expected"), [(1, False), (2, True)])
 def test_one_view_of_many_does_not_make_a_thing_plain(plain, expected):
-    faces = [*label(*[lines()] * plain).faces, *label(*[lines()] * (8 - plain), plain=False).faces]
+    soup = lines("Tomato", "400 g")
+    faces = [*label(*[soup] * plain).faces, *label(*[soup] * (8 - plain), plain=False).faces]
     assert Label(faces, (), Reading()).plain == Label(faces[::-1], (), Reading()).plain == expected
 
 

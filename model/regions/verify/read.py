@@ -73,7 +73,7 @@ def _unsettled(agreements: Iterable[Agreement], lines: Sequence[Line]) -> list[S
     strips: list[Strip] = []
     for agreement in sorted(agreements, key=lambda one: -one.share):
         for wanted in agreement.wanted:
-            spare = wanted.height / abs(wanted.along)
+            spare = wanted.height / 2 / abs(wanted.along)
             strip, there = wanted.part(-spare, 1 + spare), [line for line in lines if wanted.meets(line.strip)]
             clear = any(
                 line.legibility >= PLAIN_SIGHT and line.strip.spans(wanted, wanted.height / 2) for line in there
