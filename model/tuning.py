@@ -261,6 +261,9 @@ class Reading(Section):
     """The chance that each character must have for a word to count against an object, and in a line of one or two."""
     sure_short: float = 0.95
     """The same for a word of up to three letters, or as short a number in small print. One slip makes it another."""
+    sure_digit: float = 0.7
+    least_digit: float = 10
+    """The chance that each digit must have for a number to count for an object, and its line's height in pixels."""
     agreeing_views: float = 0.4
     """Amid artwork, a word must be read only if teaching read it this often, as a share of the word it read most."""
     plain_views: float = 0.25
@@ -274,6 +277,8 @@ class Reading(Section):
     artwork_edges: float = 0.085
     """A side is plain if its lines together are this many times as long as they are high, their edges cover this share
     of it, and other edges cover at most this share of the rest. Drawn packs have 0.03, and real cartons over 0.1."""
+    sparse: tuple[int, float] = (3, 0.05)
+    """It is also plain with this many lines, however small, if other edges cover at most this share."""
     few_letters: int = Field(default=8, ge=1)
     """Fewer letters than this say little, whether they are strange or agree."""
     astray: float = 1.0
@@ -288,6 +293,8 @@ class Reading(Section):
     """The verifier's cosine at which two objects that share a prominent word are not at all kin, and wholly."""
     surely_kin: float = 0.7
     """The same cosine, from which they are kin even if no word that they share was read."""
+    look_alike: tuple[float, float] = (0.6, 0.75)
+    """The backbone's cosine at which two kin don't look alike at all, and wholly."""
     worth_reading: float = 0.35
     most_labels: int = Field(default=16, ge=1)
     """A thing is compared with the labels of the objects that have this cosine with it, and of this many at most."""
@@ -349,6 +356,10 @@ class Decision(Section):
     """No evidence gives more, so that two objects that both fit a thing very well are level."""
     crowd: tuple[float, float] = (0.35, 0.5)
     """The cosine of a pack with another thing in the picture, at which that is not at all its kin, and wholly."""
+    close_up: tuple[float, float] = (0.25, 0.4)
+    like_a_pack: tuple[float, float] = (0.3, 0.4)
+    """The share of the picture that a thing spans, and its cosine with a pack, between which the picture becomes a
+    close-up of such a pack."""
     kin_floor: float = Field(default=0.11, ge=0, lt=0.5)
     """What is left of a pack's confidence if it fails the test among its kin. It can still be possible."""
     telling_words: float = 0.75
@@ -381,6 +392,7 @@ class Budget(Section):
     search_every: int = Field(ge=1)
     """Frames."""
     proposals: int = Field(ge=1)
+    """Peaks that are tried. Objects that are alike peak in the same places, so many give no new box."""
     least_peak: float
     """A lower peak is proposed only if it is the best of all. A stream's few looks are wasted on weak ones."""
     tracks: int = Field(ge=1)
@@ -401,7 +413,7 @@ class Budget(Section):
 PHOTO = Budget(
     scales=(Scale(area=1.5, box_level=0.7), Scale(area=0.2, box_level=0.58)),
     search_every=1,
-    proposals=32,
+    proposals=96,
     least_peak=0.25,
     tracks=16,
     looks=(16, 0),

@@ -205,12 +205,20 @@ def _add_rivals(evidence: Evidence, tuning: Decision) -> None:
 
 
 def _add_kin(evidence: Evidence, boxes: Sequence[Box], tuning: Decision) -> None:
-    """Where two things in a picture are like one pack, as on a shelf, packs of its make are about."""
-    cosine, pack, kin, label, words = (evidence[..., COLUMN[k]] for k in ("cosine", "pack", "kin", "label", "words"))
+    """Where two things in a picture are like one pack, as on a shelf, packs of its make are about.
+
+    That counts only when such a pack is held close. From afar, all the boxes in a pantry are somewhat alike, and none
+    shows enough to pass the test.
+    """
+    kinds = "cosine", "pack", "kin", "look_alike", "label", "words"
+    cosine, pack, kin, look_alike, label, words = (evidence[..., COLUMN[kind]] for kind in kinds)
     if pack.any():
         apart = np.array([[a.shared_area(b) < 0.1 * min(a.area, b.area) for b in boxes] for a in boxes])
         crowd = pack * np.interp((apart[..., None] * cosine).max(1), tuning.crowd, (0, 1))
-        kin[:] = np.where((label > 0) & (words >= tuning.telling_words), 0, np.maximum(kin, crowd))
+        large = np.interp([[box.side] for box in boxes], tuning.close_up, (0, 1))
+        close = (large * np.interp(cosine, tuning.like_a_pack, (0, 1))).max(0)
+        told_apart = (label > 0) & (words >= tuning.telling_words)
+        kin[:] = np.where(told_apart, 0, np.maximum(kin * look_alike, close * np.maximum(kin, crowd)))
 
 
 def _best_other(values: Floats) -> Floats:

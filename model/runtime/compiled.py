@@ -26,8 +26,8 @@ OWN_SETTINGS: dict[str, dict[str, Any]] = {
     "adapter": {"SNIPPETS_MODE": "DISABLE", "INFERENCE_PRECISION_HINT": "f32"},
     # Here the fused loops take 20 MB a copy and save no time.
     "segmenter": {"SNIPPETS_MODE": "DISABLE", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64},
-    # Its activations have outliers. Larger groups would let those spoil the rounding of the rest, and save no time.
-    "verifier": {"SNIPPETS_MODE": "DISABLE", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 128},
+    # Its activations have outliers. In larger groups, those would spoil the rounding of the rest to 8 bits.
+    "verifier": {"SNIPPETS_MODE": "DISABLE", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64},
 }
 
 

@@ -25,6 +25,8 @@ class Labels:
     """(objects,): those that have a good deal of print amid artwork."""
     kin: Floats
     """(objects,): from 0 to 1. Someone who has two cartons of one make is likely to meet a third that wasn't taught."""
+    look_alike: Floats
+    """(objects,): from 0 to 1. Kin that look alike can be confused from afar too."""
     nbytes: int
 
     @classmethod
@@ -32,7 +34,7 @@ class Labels:
         """The cosines between each two objects are the backbone's and the verifier's."""
         stored = {index: one["label"] for index, one in enumerate(objects) if "label" in one and tuning.lines}
         labels = {index: Label.from_array(array, tuning) for index, array in stored.items()}
-        (must_read, packs), kin = np.zeros((2, len(objects)), bool), np.zeros(len(objects))
+        (must_read, packs), (kin, alike_in_looks) = np.zeros((2, len(objects)), bool), np.zeros((2, len(objects)))
         for index, label in labels.items():
             alike = [one for one in labels if one != index and in_kind[index, one] > tuning.kin[0]]
             family = [one for one in alike if _share_a_word(label, labels[one])]
@@ -41,7 +43,9 @@ class Labels:
             packs[index] = not label.plain and label.front.printed_share >= tuning.printed
             family += [one for one in alike if in_kind[index, one] >= tuning.surely_kin]
             kin[index] = packs[index] * np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
-        return cls(labels, must_read, packs, kin, UNPACKED * sum(array.nbytes for array in stored.values()))
+            alike_in_looks[index] = np.interp(likeness[index, family].max(initial=0), tuning.look_alike, (0, 1))
+        nbytes = UNPACKED * sum(array.nbytes for array in stored.values())
+        return cls(labels, must_read, packs, kin, alike_in_looks, nbytes)
 
 
 def _share_a_word(one: Label, other: Label) -> bool:

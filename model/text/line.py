@@ -59,6 +59,13 @@ class Strip:
             return Strip(self.centre, self.down * 1j ** (quarters - 1), abs(self.along))
         return Strip(self.centre, self.along * 1j**quarters, self.height)
 
+    def holding(self, strips: Sequence[Strip], margin: float) -> Strip:
+        """The least square that runs the same way and holds these, with a margin."""
+        offsets = np.array([self.offset(corner) for strip in strips for corner in strip.corners])
+        low, high = (complex(pick(offsets.real), pick(offsets.imag)) for pick in (np.min, np.max))
+        side, way = max((high - low).real, (high - low).imag) + 2 * margin, self.along / abs(self.along)
+        return Strip(self.centre + (low + high) / 2 * way, side * way, side)
+
     def scaled(self, factor: float) -> Strip:
         return Strip(self.centre * factor, self.along * factor, self.height * factor)
 
@@ -77,7 +84,7 @@ class Strip:
 
     def runs_with(self, other: Strip) -> bool:
         """Whether they are parallel, whichever way up."""
-        return abs(cmath.sin(cmath.phase(other.along / self.along))) < 0.2
+        return abs((other.along / self.along).imag) < 0.2 * abs(other.along / self.along)
 
     def holds(self, place: complex) -> bool:
         offset = self.offset(place)
@@ -109,7 +116,7 @@ def without_overlaps(strips: Sequence[Strip]) -> list[Strip]:
         for number, longer in enumerate(done):
             if not (longer.is_long and longer.meets(strip) and (longer.runs_with(strip) or not strip.is_long)):
                 continue
-            if abs(np.sin(np.angle(strip.along / longer.along))) > 0.7:
+            if abs(np.sin(np.angle(strip.along / longer.along))) > 0.7:  # A lone digit is taller than it is wide.
                 strip = strip.turned(1)
             overlap, offset = -longer.gap(strip).real, longer.offset(strip.centre)
             low, high = sorted((longer.height, strip.height))

@@ -21,6 +21,8 @@ SQUEEZE, LONGEST = 1.4, 1600
 """A line is squeezed by up to this much to fit the recogniser's usual width, and is never given more pixels."""
 PLAIN_SIGHT = 0.95
 """The legibility from which a line is not tried the other way up."""
+CLOSER_MARGIN = 2
+"""Of a closer search, in heights of a line."""
 RINGS = re.compile(r"(?:\s?[0Oo○●]){3,}\s?")
 SAME_PAPER = 45
 """Levels."""
@@ -34,10 +36,22 @@ class Ocr:
         """Tallest first. Which end a line starts at is not known yet."""
         rows, columns = region.slices(picture.shape)
         part = picture[rows, columns]
-        chances = self.networks.detector(resize(part, side, side)[None])  # Stretched print is found as well.
-        scale, strips = np.array(part.shape[1::-1]) * (1, 1j) / (FINENESS * side), []
-        for outline in OUTLINES(chances, (FINENESS * side,) * 2)[0]:
-            corners = outline @ scale + complex(columns.start, rows.start)
+        height, width = part.shape[:2]
+        area = Strip(complex(columns.start + width / 2, rows.start + height / 2), complex(width), height)
+        return self._detect(resize(part, side, side), area)
+
+    def detect_missed(self, picture: Picture, around: Sequence[Strip], found: Sequence[Strip]) -> list[Strip]:
+        """Further lines, in a closer search `around` some. Small print is missed far less once it is level."""
+        longest = max(around, key=lambda strip: abs(strip.along))
+        area = longest.holding(around, CLOSER_MARGIN * longest.height)
+        strips = self._detect(_cut(picture, area, DETECTOR_SIDE, DETECTOR_SIDE), area)
+        return [one for one in strips if one.height < 2 * longest.height and not any(map(one.meets, found))]
+
+    def _detect(self, square: Picture, area: Strip) -> list[Strip]:
+        """The square shows the area. Stretched print is found as well."""
+        steps, strips = FINENESS * len(square), []
+        for outline in OUTLINES(self.networks.detector(square[None]), (steps, steps))[0]:
+            corners = area.corners[0] + outline @ np.array([area.along, area.down]) / steps
             along, down = sorted(corners @ [(-1, -1), (1, -1), (1, 1), (-1, 1)] / 2, key=abs, reverse=True)
             strips.append(Strip(complex(corners.mean()), complex(along), float(abs((down / along).imag * along))))
         return sorted(without_overlaps(strips), key=lambda strip: -strip.height)

@@ -80,6 +80,10 @@ def words_of(lines: Sequence[Line]) -> list[Word]:
     return words
 
 
+def letters(words: Sequence[Word]) -> int:
+    return sum(len(word.text) for word in words)
+
+
 def amounts(words: Sequence[Word]) -> list[tuple[Word, Word]]:
     """Each number that a unit follows, with that unit."""
     return [(one, unit) for one, unit in pairwise(words) if one.is_number and unit.is_unit and one.line == unit.line]

@@ -24,6 +24,7 @@ REGIONS = (
     .description.regions
 )
 HERE, THERE = Box(0.1, 0.1, 0.2, 0.2), Box(0.6, 0.6, 0.2, 0.2)
+HELD_CLOSE = Box(0.05, 0.05, 0.5, 0.5)
 
 
 def track(box, *looks, named=None):
@@ -153,7 +154,18 @@ def test_a_correction_is_placed_only_where_one_place_stands_out():
     ],
 )
 def test_a_pack_among_its_kin_is_only_possible_until_it_fits_closely_or_is_read(own, neighbour, present):
-    evidence = {HERE: evidence_of(1, whitened=5, **own), THERE: evidence_of(1, whitened=-9, cosine=neighbour)}
+    evidence = {
+        HELD_CLOSE: evidence_of(1, whitened=5, cosine=0.7, **own),
+        THERE: evidence_of(1, whitened=-9, cosine=neighbour),
+    }
+    verdict = decide(*(Track(box, 0, 0, 0, looks=[(0, one)]) for box, one in evidence.items()))
+    assert (verdict.present[0], verdict.possible[0]) == (present, not present)
+
+
+@pytest.mark.parametrize(("look_alike", "present"), [(0, True), (1, False)])
+def test_from_afar_only_a_taught_look_alike_holds_a_pack_back_and_not_a_full_pantry(look_alike, present):
+    own = evidence_of(1, whitened=5, cosine=0.7, pack=1, kin=1, look_alike=look_alike)
+    evidence = {HERE: own, THERE: evidence_of(1, whitened=-9, cosine=0.6)}
     verdict = decide(*(Track(box, 0, 0, 0, looks=[(0, one)]) for box, one in evidence.items()))
     assert (verdict.present[0], verdict.possible[0]) == (present, not present)
 

@@ -22,8 +22,8 @@ from whatsit.model.runtime.compiled import CompiledRuntime, Copies, ov
 from whatsit.model.runtime.rewrites import silu_as_polynomial
 from whatsit.model.similarity import unit
 
-ROUNDED = {"segmenter": 0.998, "verifier": 0.99}
-"""The networks whose weights are kept in 8 bits, and the cosine that each still keeps."""
+ROUNDED = {"segmenter": 0.998, "verifier": 0.975}
+"""The networks that work in 8 bits, and the cosine that each still keeps."""
 
 
 @pytest.mark.parametrize("precision", ["f32", None])

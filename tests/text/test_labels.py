@@ -6,6 +6,7 @@ import pytest
 import zxingcpp
 from zxingcpp import BarcodeFormat
 
+from benchmarks.recognition.medicines import twins
 from tests.packs import SERIF, examples, pack, photo, tin
 from whatsit.model.box import WHOLE
 from whatsit.model.example import Example
@@ -62,6 +63,27 @@ def test_a_medicine_is_named_at_any_angle_and_its_untaught_twins_are_not(default
 )
 def test_what_differs_between_two_packs_of_it_does_not_lose_it(default, one, face, glare):
     assert said(default.recognize(one, photo(face, glare=glare)[0])) == {"one": "present"}
+
+
+@pytest.mark.parametrize("design", [107, 131])
+def test_a_small_word_under_the_name_is_not_overlooked(default, design):
+    own, twin = (medicine.face() for medicine in twins(design))
+    upright = min(1, 0.75 * own.shape[1] / own.shape[0])
+    lessons = [Example(Recording.from_frames([photo(own, span=0.65 * upright, seed=seed)[0]])) for seed in (1, 2)]
+    memory = default.remember({"it": default.learn(lessons).features})
+    mine, other = (
+        said(default.recognize(memory, photo(face, span=0.5 * upright, turn=0.5)[0])) for face in (own, twin)
+    )
+    assert mine == {"it": "present"} and other.get("it") != "present"
+
+
+def test_a_line_that_was_cut_short_is_read_again_and_a_good_one_is_kept(default):
+    ocr, picture = default.pipeline.networks.ocr, photo(ONE)[0]
+    lines = ocr.read(picture, ocr.detect(picture))
+    whole = next(line for line in lines if line.text == "Warfarin")
+    part = ocr.recognise(picture, whole.strip.part(0, 0.55))
+    assert [line.text for line in ocr.read_again(picture, whole.strip, [part])] == ["Warfarin"]
+    assert ocr.read_again(picture, part.strip, lines) == lines
 
 
 def test_two_of_ones_own_are_both_possible_until_they_are_read(default, both):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from whatsit.model.text.compare import compare
 from whatsit.model.text.label import Face, Label
-from whatsit.model.text.line import Code, Line, Strip
+from whatsit.model.text.line import Code, Line, Strip, without_overlaps
 from whatsit.model.text.words import is_slip, words_of
 from whatsit.model.tuning import Reading
 
@@ -97,7 +97,7 @@ def test_what_confirms_a_medicine_and_what_rules_it_out(seen, expected):
     assert verdict(label(lines()), seen) == expected
 
 
-@given(st.floats(0, 2 * np.pi), st.floats(0.3, 3), st.sampled_from(["1", "5"]))
+@given(st.floats(0, 2 * np.pi), st.floats(0.4, 3), st.sampled_from(["1", "5"]))
 def test_the_angle_and_the_distance_change_nothing(angle, scale, dose):
     turn = complex(scale * np.exp(1j * angle))
     strips = [(one, one.strip) for one in lines(dose=f"{dose} mg tablets")]
@@ -105,6 +105,79 @@ def test_the_angle_and_the_distance_change_nothing(angle, scale, dose):
         Line(o.text, Strip(s.centre * turn, s.along * turn, s.height * scale), o.chances, o.places) for o, s in strips
     ]
     assert verdict(label(lines()), seen) == {"1": "confirmed", "5": "ruled out"}[dose]
+
+
+TWINS = [
+    ("Omeprazole", "Omeprazole Pro"),
+    ("Formoterol", "Formoterol Forte"),
+    ("Fosamax", "Fosamax Max"),
+    ("Creon 10000", "Creon 25000"),
+    ("Heparin 12500", "Heparin 25000"),
+    ("Xanax 0.25", "Xanax 0.50"),
+    ("Bisoprolol 1,25", "Bisoprolol 3,75"),
+    ("1.10 micrograms", "1.40 micrograms"),
+    ("Vitamin D3 2000", "Vitamin D3 1000"),
+    ("5 mg", ".5 mg"),
+    ("Coveram 5/10", "Coveram 10/5"),
+    ("5/1.25/10", "10/1.25/5"),
+    ("5 mg/5 mg", "5 mg/5 ml"),
+    ("SPF 50", "SPF 50+"),
+    ("Factor VII", "Factor VIII"),
+    ("Humulin N", "Humulin R"),
+    ("Prednisone", "Prednisolone"),
+    ("Metformin", "Metformin SR"),
+]
+
+
+@pytest.mark.parametrize("centred", [False, True])
+@pytest.mark.parametrize("twins", TWINS, ids=str)
+def test_twins_confirm_themselves_and_never_each_other(twins, centred):
+    faces = [
+        [lines()[0], line(text, 1, left=centred * (100 - 10 * len(text))), line("tablets", 2, 14)] for text in twins
+    ]
+    confirmed = [[verdict(label(taught), seen) == "confirmed" for seen in faces] for taught in faces]
+    assert confirmed == [[True, False], [False, True]]
+
+
+def branded(*more):
+    """As many real packs are, with a name that dwarfs the rest."""
+    return [line("Aferin", 1, 40), line("650 mg/4 mg", 4, 6), line("Store below 25 C", 5, 13), *more]
+
+
+def test_a_strength_and_a_word_by_the_name_must_be_read_however_large_the_name_and_small_print_need_not():
+    taught = label(branded(line("forte", 2, 14)))
+    assert [word.text for word in taught.key] == ["aferin", "650", "mg", "4", "mg", "forte"]
+    assert verdict(taught, branded()) == "unsettled"
+
+
+@pytest.mark.parametrize("chance", [0.99, 0.4], ids=["read", "not made out"])
+def test_a_small_word_by_the_name_that_was_not_taught_keeps_it_from_being_confirmed(chance):
+    assert verdict(label(branded()), branded(line("Duo", 2, 14, chance=chance))) == "unsettled"
+    assert verdict(label(branded()), branded(line("Duo", 3.3, 14, chance=chance))) == "confirmed"
+
+
+def test_a_dose_that_teaching_missed_keeps_it_from_being_confirmed():
+    assert verdict(label(lines()[:2]), [*lines()[:2], line("5 mg", 4, 8)]) == "unsettled"
+
+
+@pytest.mark.parametrize(("size", "chance"), [(14, 0.5), (4, 0.99)], ids=["blurred", "tiny"])
+def test_a_dose_that_can_hardly_be_seen_confirms_nothing(size, chance):
+    taught = label([*lines()[:2], line("50 mg", 2, size)])
+    assert verdict(taught, [*lines()[:2], line("50 mg", 2, size, chance=chance)]) == "unsettled"
+
+
+def test_a_strength_makes_it_a_medicine_whatever_its_artwork():
+    assert label(lines(), plain=False).plain and not label(lines("Tomato", "400 g"), plain=False).plain
+
+
+@given(st.floats(0, 2 * np.pi), st.floats(1, 20), st.sampled_from([1, -1]), st.sampled_from([40, 36, 20]))
+def test_two_strips_that_overlap_are_joined_or_parted_and_lose_nothing(angle, overlap, way, height):
+    turn = complex(np.exp(1j * angle))
+    name, dose = Strip(0j, 200 * turn, 40), Strip((140 - overlap) * turn, way * 80 * turn, height)
+    strips = without_overlaps([dose, name])
+    assert len(strips) == (2 if height == 20 else 1)
+    assert sum(abs(strip.along) for strip in strips) == pytest.approx(280 - overlap)
+    assert without_overlaps([name, below := Strip(45j * turn, 80 * turn, height)]) == [name, below]
 
 
 def test_a_name_inside_another_is_another_name_unless_it_stands_where_glare_would_leave_it():

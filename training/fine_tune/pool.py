@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
+from whatsit.model.exposure import exposed
 from whatsit.model.picture import Floats, Picture, shrink
 from whatsit.model.regions.crops import coverage, crop, framing
 from whatsit.model.regions.pipeline import RegionPipeline
@@ -59,7 +60,7 @@ class RealPool:
         seen = [_sightings(takes, pipeline, threads) for takes in tqdm(things, "Outlines")]
         materials = Materials([own[0].layer[..., :3] for own in seen])
         close_ups = [
-            _close_ups(own, materials, encode, random(seed, "close-ups", number))
+            _close_ups(own, materials, encode, pipeline.tuning.exposure, random(seed, "close-ups", number))
             for number, own in enumerate(tqdm(seen, "Close-ups"))
         ]
         rooms = []
@@ -85,9 +86,9 @@ class RealPool:
 
 
 def _sightings(takes: Sequence[Take], pipeline: RegionPipeline, threads: Executor) -> list[Sighting]:
-    """The object is outlined as teaching outlines it."""
+    """The frames are brightened and the object is outlined, as in teaching."""
     views = [
-        View(number, decode(str(path)), box, filmed=len(take.frames) > 1)
+        View(number, exposed(decode(str(path)), pipeline.tuning.exposure), box, filmed=len(take.frames) > 1)
         for number, take in enumerate(takes)
         for path, box in take.frames.items()
     ]
@@ -98,19 +99,21 @@ def _sightings(takes: Sequence[Take], pipeline: RegionPipeline, threads: Executo
     return sightings
 
 
-def _close_ups(sightings: Sequence[Sighting], materials: Materials, encode: Encode, draw: Random) -> list[Tensor]:
+def _close_ups(
+    sightings: Sequence[Sighting], materials: Materials, encode: Encode, exposure: Exposure, draw: Random
+) -> list[Tensor]:
     """Each frame is seen as it is, in another light, and on another ground, so that its place is not learnt."""
     by_take: dict[int, list[tuple[Picture, Floats]]] = {}
     for one in sightings:
-        (plain, plain_shares), (lit, lit_shares) = _framed(one.layer, draw), _framed(one.layer, draw)
+        (plain, plain_shares), (lit, lit_shares) = (_framed(one.layer, exposure, draw) for _ in range(2))
         views = (plain, plain_shares), (photograph(lit, draw), lit_shares), close_up(materials, one.cut_out, draw)
         by_take.setdefault(one.take, []).extend(views)
     return [pooled(views, encode) for views in by_take.values()]
 
 
-def _framed(layer: Picture, draw: Random) -> tuple[Picture, Floats]:
+def _framed(layer: Picture, exposure: Exposure, draw: Random) -> tuple[Picture, Floats]:
     frame = framing(box_of(layer[..., 3].copy()), layer)
     frame[:, 2] += frame[:, :2] @ draw.normal(0, JITTER, 2)
     frame[:, :2] *= np.exp(draw.normal(0, JITTER, 2))
-    framed = crop(layer, frame, Exposure())
+    framed = crop(layer, frame, exposure)
     return framed[..., :3].copy(), coverage(framed[..., 3].copy())

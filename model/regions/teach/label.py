@@ -9,7 +9,7 @@ from whatsit.model.picture import Picture, resize
 from whatsit.model.process.cores import Spread
 from whatsit.model.regions.teach.outline import box_of
 from whatsit.model.text.barcodes import read_codes
-from whatsit.model.text.label import Face, Label, spoken
+from whatsit.model.text.label import Face, Label, is_read, spoken
 from whatsit.model.text.line import Code, Line, Strip
 from whatsit.model.text.ocr import Ocr
 from whatsit.model.tuning import Reading
@@ -50,18 +50,28 @@ def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tu
 
     region, scale = box.grown(tuning.margin), max(cv2.contourArea(hull), 1) ** 0.5
     strips = ocr.detect_on(picture, region, tuning.tallest * scale * factor, on_object)
-    lines = [line.scaled(1 / factor) for line in ocr.read(picture, strips[: tuning.taught_lines])]
-    print_areas = [strip.scaled(1 / factor) for strip in strips]
-    plain = _is_plain(resize(picture, *mask.shape[::-1]), mask, print_areas, lines, tuning)
-    return Face(lines, Strip.around(hull[:, 0] @ (1, 1j), print_areas), plain), [
-        code for code in read_codes(picture, region) if on_object(code.centre)
-    ]
+    lines = ocr.read(picture, strips[: tuning.taught_lines])
+    in_mask = [strip.scaled(1 / factor) for strip in strips]
+    printed, artwork = _edges(resize(picture, *mask.shape[::-1]), mask, in_mask) if lines else (0, 1)
+    if artwork <= tuning.artwork_edges and (read := [line.strip for line in lines if is_read(line, tuning)]):
+        missed = [one for one in ocr.detect_missed(picture, read[:2], strips) if on_object(one.centre)]
+        lines += ocr.read(picture, missed[: max(tuning.taught_lines - len(lines), 0)])
+    lines = [line.scaled(1 / factor) for line in lines]
+    face = Face(lines, Strip.around(hull[:, 0] @ (1, 1j), in_mask), _is_plain(lines, printed, artwork, tuning))
+    return face, [code for code in read_codes(picture, region) if on_object(code.centre)]
 
 
-def _is_plain(picture: Picture, mask: Picture, strips: Sequence[Strip], lines: Sequence[Line], tuning: Reading) -> bool:
-    """Whether the object has a good deal of print, and few edges apart from it."""
-    if sum(abs(line.strip.along) / line.strip.height for line in lines if line.is_long) < tuning.least_print:
+def _is_plain(lines: Sequence[Line], printed: float, artwork: float, tuning: Reading) -> bool:
+    """Whether the object has a good deal of print and little artwork, or a few lines and next to no artwork."""
+    lengths = [abs(line.strip.along) / line.strip.height for line in lines if line.is_long]
+    if sum(lengths) < tuning.least_print or artwork > tuning.artwork_edges:
         return False
+    fewest_lines, most_artwork = tuning.sparse
+    return printed >= tuning.print_edges or (len(lengths) >= fewest_lines and artwork <= most_artwork)
+
+
+def _edges(picture: Picture, mask: Picture, strips: Sequence[Strip]) -> tuple[float, float]:
+    """The share of the object that the edges of its print cover, and the share of the rest that other edges cover."""
     printed = np.zeros_like(mask)
     for strip in strips:
         cv2.fillConvexPoly(printed, np.column_stack([strip.corners.real, strip.corners.imag]).astype(np.int32), 255)
@@ -71,4 +81,4 @@ def _is_plain(picture: Picture, mask: Picture, strips: Sequence[Strip], lines: S
     in_print = resize(printed[place], *size) > 0
     printed_share = np.count_nonzero(edges & in_print) / (np.count_nonzero(inside | in_print) + 1)
     artwork = np.count_nonzero(edges & inside & ~in_print) / (np.count_nonzero(inside & ~in_print) + 1)
-    return bool(printed_share >= tuning.print_edges and artwork <= tuning.artwork_edges)
+    return float(printed_share), float(artwork)

@@ -14,6 +14,7 @@ FROM_LOOK = {
     "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
     "pack": "1 if the object has a good deal of print amid artwork",
     "kin": "from 0 to 1, how surely there are other packs of its make: among the user's objects, or in the picture",
+    "look_alike": "from 0 to 1, how much one of those among the user's objects looks like it",
 }
 FROM_CHECK = {
     "verifier": "the cosine between the verifier's feature of the thing and the object's prototype",

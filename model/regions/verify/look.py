@@ -91,6 +91,7 @@ def look_through(
             blur=np.interp(query.focus, settings.focus, (1, 0)),
             pack=prototypes.labels.packs,
             kin=prototypes.labels.kin,
+            look_alike=prototypes.labels.look_alike,
             must_read=prototypes.labels.must_read,
         )
         leader = int((cosines.max(1) + whitened).argmax())

@@ -52,6 +52,12 @@ def read(
         return agreements
 
     agreements = compare_all()
+    # A plain pack is confirmed by its print alone, so a "Forte" that would make it another must not be overlooked.
+    if plain := [one for index, one in agreements.items() if chosen[index].plain and one.placed]:
+        likeliest = max(plain, key=lambda one: one.share)
+        missed = ocr.detect_missed(picture, likeliest.placed, [line.strip for line in lines])
+        lines += ocr.read(picture, missed[: tuning.lines])
+        agreements = compare_all()
     if unsettled := _unsettled(agreements.values(), lines)[: tuning.sought_lines]:
         for strip in unsettled:
             lines = ocr.read_again(picture, strip, lines)
