@@ -37,7 +37,8 @@ def pack(
     draw.rectangle((0, 0, 900, 110), ink)
     draw.ellipse((-120, 500, 330, 800), ink[::-1])
     x, anchor = (450, "ma") if centred else (50, "la")
-    lines = [(maker, 20, 56, "white"), (name, 140, 96, ink), (detail, 275, 60, "black"), (stamp, 400, 36, "black")]
+    white, black = (255, 255, 255), (0, 0, 0)
+    lines = [(maker, 20, 56, white), (name, 140, 96, ink), (detail, 275, 60, black), (stamp, 400, 36, black)]
     for text, y, size, colour in lines:
         while draw.textlength(text, ImageFont.truetype(font, size)) > 800:
             size -= 2

@@ -122,6 +122,11 @@ class Label:
         votes = sum(face.plain or bool(_strength(self.prominent(face))) for face in self._fronts)
         return votes >= self.tuning.plain_views * len(self._fronts)
 
+    @property
+    def printed_share(self) -> float:
+        """Of its front, or of its views on average if that is more. Much of the print can be missed in one view."""
+        return max(self.front.printed_share, sum(face.printed_share for face in self.faces) / len(self.faces))
+
     def text_apart_from(self, other: Label) -> tuple[str, ...]:
         """The lines of `text` that have a word that the other label lacks."""
         known = {word.text for word in other.key} | {

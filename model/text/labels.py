@@ -40,7 +40,7 @@ class Labels:
             family = [one for one in alike if _share_a_word(label, labels[one])]
             twins = (labels[one] for one in family if likeness[index, one] >= tuning.twins)
             must_read[index] = label.plain or any(_differ(label, other) for other in twins)
-            packs[index] = not label.plain and label.front.printed_share >= tuning.printed
+            packs[index] = not label.plain and label.printed_share >= tuning.printed
             family += [one for one in alike if in_kind[index, one] >= tuning.surely_kin]
             kin[index] = packs[index] * np.interp(in_kind[index, family].max(initial=0), tuning.kin, (0, 1))
             alike_in_looks[index] = np.interp(likeness[index, family].max(initial=0), tuning.look_alike, (0, 1))

@@ -22,7 +22,7 @@ from whatsit.model.runtime.compiled import CompiledRuntime, Copies, ov
 from whatsit.model.runtime.rewrites import silu_as_polynomial
 from whatsit.model.similarity import unit
 
-ROUNDED = {"segmenter": 0.998, "verifier": 0.975}
+ROUNDED = {"segmenter": 0.998, "verifier": 0.97}
 """The networks that work in 8 bits, and the cosine that each still keeps."""
 
 

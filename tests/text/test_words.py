@@ -236,6 +236,12 @@ def test_one_view_of_many_does_not_make_a_thing_plain(plain, expected):
     assert Label(faces, (), Reading()).plain == Label(faces[::-1], (), Reading()).plain == expected
 
 
+def test_one_poorly_read_front_does_not_hide_how_much_print_a_thing_has():
+    front, side = [line("Oatly", 1, 30)], [line("small print on its side", row, 12) for row in range(4)]
+    taught = label(front, side, side, plain=False)
+    assert taught.front.lines == front and taught.printed_share > 2 * taught.front.printed_share
+
+
 def test_a_products_number_settles_it_and_a_qr_code_only_rules_out():
     own, qr = Code("product", "05012345678900", 0j), Code("QRCode", "https://maker.example", 0j)
     taught = label(lines(), codes=[own, qr])
