@@ -29,6 +29,8 @@ class Agreement:
     """Where the lines of the key that were not read should be."""
     placed: Sequence[Strip]
     """Where all its lines should be. Both are empty if the label is not aligned, or is contradicted."""
+    extent: Strip | None
+    """Of the object, if its front is aligned."""
 
 
 def compare(
@@ -67,7 +69,8 @@ def compare(
     if front and not contradicted:
         placed = {word.line: front.carry(label.front.lines[word.line].strip) for word in label.key}
     wanted = [strip for number, strip in placed.items() if any(word.line == number for word in unread)]
-    return Agreement(1 if same_code else share, strange, confirmed, contradicted, wanted, [*placed.values()])
+    extent = front.carry(label.front.extent) if front else None
+    return Agreement(1 if same_code else share, strange, confirmed, contradicted, wanted, [*placed.values()], extent)
 
 
 def _taken(seen: Sequence[Word], rivals: Collection[str]) -> set[str]:

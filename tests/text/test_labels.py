@@ -77,6 +77,13 @@ def test_a_small_word_under_the_name_is_not_overlooked(default, design):
     assert mine == {"it": "present"} and other.get("it") != "present"
 
 
+def test_a_neighbours_print_is_not_taken_for_its_own(default, one):
+    neighbour = pack("Ramipril", "5 mg tablets", maker="Calloway", ink=(20, 110, 40))
+    gap = np.zeros((40, *ONE.shape[1:]), np.uint8)
+    answer = default.recognize(one, photo(np.vstack([neighbour[:380], gap, ONE]), span=0.45)[0])
+    assert said(answer) == {"one": "present"} and set(answer.best.text) <= {"Warfarin", "1 mg tablets", "Hollin"}
+
+
 def test_a_line_that_was_cut_short_is_read_again_and_a_good_one_is_kept(default):
     ocr, picture = default.pipeline.networks.ocr, photo(ONE)[0]
     lines = ocr.read(picture, ocr.detect(picture))

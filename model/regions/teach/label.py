@@ -57,7 +57,11 @@ def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tu
         missed = [one for one in ocr.detect_missed(picture, read[:2], strips) if on_object(one.centre)]
         lines += ocr.read(picture, missed[: max(tuning.taught_lines - len(lines), 0)])
     lines = [line.scaled(1 / factor) for line in lines]
-    face = Face(lines, Strip.around(hull[:, 0] @ (1, 1j), in_mask), _is_plain(lines, printed, artwork, tuning))
+    face = Face(
+        lines,
+        Strip.around(hull[:, 0] @ (1, 1j), [*in_mask, *(line.strip for line in lines)]),
+        _is_plain(lines, printed, artwork, tuning),
+    )
     return face, [code for code in read_codes(picture, region) if on_object(code.centre)]
 
 

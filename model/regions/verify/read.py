@@ -56,7 +56,8 @@ def read(
     if plain := [one for index, one in agreements.items() if chosen[index].plain and one.placed]:
         likeliest = max(plain, key=lambda one: one.share)
         missed = ocr.detect_missed(picture, likeliest.placed, [line.strip for line in lines])
-        lines += ocr.read(picture, missed[: tuning.lines])
+        own = [strip for strip in missed if likeliest.extent and likeliest.extent.holds(strip.centre)]
+        lines += ocr.read(picture, own[: tuning.lines])
         agreements = compare_all()
     if unsettled := _unsettled(agreements.values(), lines)[: tuning.sought_lines]:
         for strip in unsettled:
