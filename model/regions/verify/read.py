@@ -52,12 +52,16 @@ def read(
         return agreements
 
     agreements = compare_all()
-    # A plain pack is confirmed by its print alone, so a "Forte" that would make it another must not be overlooked.
-    if plain := [one for index, one in agreements.items() if chosen[index].plain and one.placed]:
-        likeliest = max(plain, key=lambda one: one.share)
+    plain = (one for index, one in agreements.items() if chosen[index].plain and one.placed)
+    likeliest = max(plain, key=lambda one: one.share, default=None)
+
+    def is_on_it(strip: Strip) -> bool:
+        """A box can take in a neighbouring pack."""
+        return not (likeliest and likeliest.extent) or likeliest.extent.holds(strip.centre)
+
+    if likeliest:  # It is confirmed by its print alone, so a "Forte" must not be overlooked.
         missed = ocr.detect_missed(picture, likeliest.placed, [line.strip for line in lines])
-        own = [strip for strip in missed if likeliest.extent and likeliest.extent.holds(strip.centre)]
-        lines += ocr.read(picture, own[: tuning.lines])
+        lines += ocr.read(picture, [*filter(is_on_it, missed)][: tuning.lines])
         agreements = compare_all()
     if unsettled := _unsettled(agreements.values(), lines)[: tuning.sought_lines]:
         for strip in unsettled:
@@ -68,7 +72,7 @@ def read(
         letters = sum(map(len, {word.text for word in chosen[index].key}))  # A make's name alone is on all its packs.
         said = one.share * letters / (letters + tuning.few_letters), one.strange, one.confirmed - one.contradicted
         evidence[index, [COLUMN["words"], COLUMN["strange"], COLUMN["label"]]] = said
-    return evidence, spoken(lines, tuning)
+    return evidence, spoken([line for line in lines if is_on_it(line.strip)], tuning)
 
 
 def _unsettled(agreements: Iterable[Agreement], lines: Sequence[Line]) -> list[Strip]:
