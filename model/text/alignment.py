@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -30,7 +30,7 @@ class Alignment:
     pairs: Sequence[Pair]
     """The words that agree, and are in their places."""
 
-    @property
+    @cached_property
     def missing(self) -> set[Word]:
         """The taught words that nothing agrees with."""
         return {*self.face.words} - {taught for taught, _ in self.pairs}

@@ -53,9 +53,10 @@ def _read_view(picture: Picture, mask: Picture, ocr: Ocr, tuning: Reading) -> tu
     lines = ocr.read(picture, strips[: tuning.taught_lines])
     in_mask = [strip.scaled(1 / factor) for strip in strips]
     printed, artwork = _edges(resize(picture, *mask.shape[::-1]), mask, in_mask) if lines else (0, 1)
-    if artwork <= tuning.artwork_edges and (read := [line.strip for line in lines if is_read(line, tuning)]):
+    read, room = [line.strip for line in lines if is_read(line, tuning)], tuning.taught_lines - len(lines)
+    if read and room and artwork <= tuning.artwork_edges:
         missed = [one for one in ocr.detect_missed(picture, read[:2], strips) if on_object(one.centre)]
-        lines += ocr.read(picture, missed[: max(tuning.taught_lines - len(lines), 0)])
+        lines += ocr.read(picture, missed[:room])
     lines = [line.scaled(1 / factor) for line in lines]
     face = Face(
         lines,

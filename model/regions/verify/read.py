@@ -61,8 +61,9 @@ def read(
 
     if likeliest:  # It is confirmed by its print alone, so a "Forte" must not be overlooked.
         missed = ocr.detect_missed(picture, likeliest.placed, [line.strip for line in lines])
-        lines += ocr.read(picture, [*filter(is_on_it, missed)][: tuning.lines])
-        agreements = compare_all()
+        if further := ocr.read(picture, [*filter(is_on_it, missed)][: tuning.lines]):
+            lines += further
+            agreements = compare_all()
     if unsettled := _unsettled(agreements.values(), lines)[: tuning.sought_lines]:
         for strip in unsettled:
             lines = ocr.read_again(picture, strip, lines)
