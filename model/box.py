@@ -43,6 +43,11 @@ class Box:
         (x, y), across, down = self.centre, max(self.width, width) / 2, max(self.height, height) / 2
         return Box.between(x - across, y - down, x + across, y + down)
 
+    def within(self, window: Box) -> Box:
+        """From fractions of `window` to fractions of the frame."""
+        x, y = window.x + self.x * window.width, window.y + self.y * window.height
+        return Box.between(x, y, x + self.width * window.width, y + self.height * window.height)
+
     def slices(self, shape: tuple[int, ...]) -> tuple[slice, slice]:
         """The part of an array of this shape that it covers: at least one cell."""
         rows, columns = shape[:2]
@@ -58,6 +63,11 @@ class Box:
     def holds_centre_of(self, other: Box) -> bool:
         across, down = other.centre
         return 0 <= across - self.x <= self.width and 0 <= down - self.y <= self.height
+
+    def on_one_thing(self, other: Box, least_ratio: float) -> bool:
+        """Keys that lie on a book are inside its box, but their area is under `least_ratio` of its area."""
+        smaller, larger = sorted((self.area, other.area))
+        return self.holds_centre_of(other) and other.holds_centre_of(self) and smaller > least_ratio * larger
 
     def shared_area(self, other: Box) -> float:
         across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)

@@ -160,6 +160,8 @@ class Search(Section):
     """An object's further peaks wait behind other objects' first ones."""
     same_box: float = 0.55
     """The overlap (IoU) from which a proposal adds nothing to another, or to a track."""
+    sharp: float = 0.3
+    """The `QueryImage.focus` under which a finer search would find nothing more."""
 
 
 class Tracking(Section):
@@ -191,6 +193,8 @@ class Tracking(Section):
     ones get the last answer."""
     new_wait: float = 4.0
     """The frames that a track counts as having waited for its first look."""
+    new_place: float = 2.0
+    """That is multiplied by this where no track has been looked at. In a crowd, the known things take most looks."""
     unpromising_weight: float = 0.4
     """How often a track that is not worth a check is looked at, against one that is."""
 
@@ -313,7 +317,10 @@ class Verification(Section):
     edge_sharpness: float = 14.0
     """A cell is on the thing from this share of the peak, and the change from off to on is this steep."""
     box_level: float = 0.6
-    """Of the peak, where the box ends."""
+    core_level: float = 0.8
+    """Of the peak, where the box ends, and where its core does."""
+    small_core: float = 0.5
+    """A check also tries a crop of the core, if that has less than this share of the box's area. 0 switches it off."""
     least_side: int = 40
     """In pixels, of what is looked at. A smaller piece of anything is a blur that could be any plain object."""
     well_framed: float = 0.7
@@ -329,6 +336,8 @@ class Verification(Section):
     """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
     worth_a_check: float = 0.42
     """The cosine of a look from which its track is checked. On every set, nine right tracks in ten are well over it."""
+    worth_a_check_if_tentative: float = 0.52
+    """The same for a track that only the finer search found. That finds many small patches of the right colour."""
     outshone: float = 0.1
     """A track is not checked if another that leads to the same object has a cosine this much higher."""
     better_look: float = 0.04
@@ -391,6 +400,8 @@ class Budget(Section):
     scales: tuple[Scale, ...] = Field(min_length=1)
     search_every: int = Field(ge=1)
     """Frames."""
+    window: float = Field(default=1, gt=0.5, le=1)
+    """The frame after each search has one corner searched more finely. It spans this share. 1 switches that off."""
     proposals: int = Field(ge=1)
     """Peaks that are tried. Objects that are alike peak in the same places, so many give no new box."""
     least_peak: float
@@ -426,9 +437,10 @@ PHOTO = Budget(
 STREAM = Budget(
     scales=(Scale(area=4 / 7, box_level=0.7),),
     search_every=3,
-    proposals=8,
+    window=0.6,
+    proposals=16,
     least_peak=0.38,
-    tracks=7,
+    tracks=12,
     looks=(2, 3),
     closer_looks=0,
     checks=1,

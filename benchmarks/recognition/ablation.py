@@ -3,7 +3,8 @@
 python -m benchmarks.recognition.ablation DATA
 
 Users have every second object. The calibrators are fitted again for each row, on all the sets but `siblings`. A figure
-is `found` at the threshold that gives that set 5% false alarms, so that the rows compare.
+is `found` at the threshold that gives that set 5% false alarms, so that the rows compare. The last column is the mean
+at one threshold for all, which gives the worst set 5%.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import numpy as np
 
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.media.reading import read_photo
+from whatsit.model.picture import Floats
 from whatsit.model.process.cores import cores
 from whatsit.model.regions.decide import Decider
 from whatsit.model.regions.pipeline import RegionPipeline
@@ -43,17 +45,19 @@ TUNINGS: dict[str, dict[str, Any]] = {
     "Aligning a crop by its print": {"keypoints": {"aligning": 10**6}},
     "Reading": {"reading": {"lines": 0}},
     "A check's wider crop": {"verification": {"wider": ()}},
+    "A check's crop of the core": {"verification": {"small_core": 0}},
     "Closer looks": {"photo": {"closer_looks": 0}},
     "Teaching turned": {"teaching": {"turned_views": 0}},
     "Teaching at several sizes": {"teaching": {"staged_views": 0}},
 }
 
 
-def found(cases: Sequence[Case], decider: Decider) -> float:
+def scores(cases: Sequence[Case], decider: Decider) -> tuple[Floats, float]:
+    """The confidences of the objects in view, and the threshold that keeps the limit of false alarms."""
     confidences = [decider(case.claims).confidence for case in cases]
     empty = [one.max() for one, case in zip(confidences, cases, strict=True) if not case.shown]
     shown = [one[index] for one, case in zip(confidences, cases, strict=True) for index in case.shown]
-    return 100 * float(np.mean(np.array(shown) > np.quantile(empty, 1 - FALSE_ALARMS)))
+    return np.array(shown), float(np.quantile(empty, 1 - FALSE_ALARMS))
 
 
 def show(step: str, cases: Mapping[str, Sequence[Case]], without: Sequence[str] = ()) -> None:
@@ -63,13 +67,18 @@ def show(step: str, cases: Mapping[str, Sequence[Case]], without: Sequence[str] 
     fitted = {name: own for name, own in cases.items() if name != "siblings"}
     calibrators = fit(fitted, tuning, made_up=["flats"], signs=signs)
     decider = Decider(tuning.model_copy(update={"calibrators": calibrators}))
-    print(f"| {step} |", " | ".join(f"{found(own, decider):.0f}" for own in cases.values()), "|", flush=True)
+    by_set = [scores(own, decider) for own in cases.values()]
+    strictest = max(threshold for _, threshold in by_set)
+    found = [np.mean(shown > threshold) for shown, threshold in by_set]
+    found.append(np.mean([np.mean(shown > strictest) for shown, _ in by_set]))
+    print(f"| {step} |", " | ".join(f"{100 * share:.0f}" for share in found), "|", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, help="a folder that keeps the networks' outputs for the next run")
+    parser.add_argument("--steps", nargs="+", choices=TUNINGS, default=TUNINGS, help="of those that need their own run")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
         clutter, things, siblings = (LabelledSet.read(given.data / name) for name in ("clutter", "things", "siblings"))
@@ -84,11 +93,12 @@ def main() -> None:
                 recognizer.pipeline.networks = replace(recognizer.pipeline.networks, adapter=None)
             return {one.name: photo_trials(recognizer, one, pool, ["half"]) for one in sets}
 
-        print("| Taken out |", " | ".join(f"`{one.name}`" for one in sets), "|\n|---|" + "---|" * len(sets))
+        columns = ["Taken out", *(f"`{one.name}`" for one in sets), "One threshold"]
+        print("|", " | ".join(columns), "|\n|" + "---|" * len(columns))
         whole = run("Nothing")
         for step, kinds in EVIDENCE.items():
             show(step, whole, kinds)
-        for step in TUNINGS:
+        for step in given.steps:
             show(step, run(step))
 
 

@@ -12,7 +12,7 @@ from whatsit.model.box import Box
 from whatsit.model.checkpoint import Regions
 from whatsit.model.errors import CheckpointError
 from whatsit.model.picture import Floats
-from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.track import Track
 from whatsit.model.regions.verify.check import Check
 from whatsit.model.regions.verify.evidence import COLUMN, FROM_LOOK, KINDS, Evidence
 from whatsit.model.tuning import Decision, Weights
@@ -38,7 +38,7 @@ class Calibrator:
 
 @dataclass(frozen=True)
 class Claims:
-    """All that the decision rests on. Only tracks that have been looked at have a say."""
+    """All that the decision rests on. It has a row for each track that has a say."""
 
     boxes: Sequence[Box]
     evidence: Evidence
@@ -52,10 +52,12 @@ class Claims:
 
     @classmethod
     def of(cls, tracks: Sequence[Track], objects: int, tuning: Regions) -> Self:
-        tracks = [track for track in tracks if track.looks]
+        tracks = [track for track in tracks if track.has_say]
         boxes, count = [track.box for track in tracks], len(tracks)
         evidence = np.array([_pooled(track, tuning) for track in tracks], np.float32)
-        together = np.array([[on_one_thing(one, other, tuning.tracking) for other in boxes] for one in boxes], bool)
+        together = np.array(
+            [[one.on_one_thing(other, tuning.tracking.similar_size) for other in boxes] for one in boxes], bool
+        )
         checked = np.array([_is_checked(track, tuning.decision) for track in tracks], bool)
         evidence = evidence.reshape(count, objects, len(KINDS))
         _share_labels(evidence[..., COLUMN["label"]], boxes)

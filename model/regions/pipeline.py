@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from whatsit.model import advice
-from whatsit.model.box import Box
+from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import CROP_SIDE, Checkpoint
 from whatsit.model.coach import Aim
 from whatsit.model.example import Example
@@ -25,7 +25,7 @@ from whatsit.model.regions.crops import fit
 from whatsit.model.regions.decide import PRESENT, Claims, Decider, hint
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
-from whatsit.model.regions.search import Heat, propose
+from whatsit.model.regions.search import Heat, Proposal, from_window, propose, window
 from whatsit.model.regions.teach.features import teach
 from whatsit.model.regions.teach.inspect import aim, inspect, kinship
 from whatsit.model.regions.track import Track
@@ -36,7 +36,7 @@ from whatsit.model.runtime import Runtime
 from whatsit.model.stillness import Stillness
 from whatsit.model.tensors import Tensors
 from whatsit.model.text.ocr import Ocr
-from whatsit.model.tuning import Budget, Scale
+from whatsit.model.tuning import Budget, Scale, Tracking
 
 CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
 """The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
@@ -50,8 +50,8 @@ class Scene:
     number: int = -1
     """Of that frame, among those that were worked on."""
     tracks: list[Track] = field(default_factory=list)
-    checking: list[tuple[int, Track]] = field(default_factory=list)
-    """The tracks whose checks are under way, each with the frame at which its result is due."""
+    checking: list[tuple[int, Track, Box]] = field(default_factory=list)
+    """For each check that is under way: the frame when it is due, its track, and that track's box at its start."""
     cells: Floats = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
     """Of the last search, at its first scale."""
     grey: Picture = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
@@ -64,7 +64,7 @@ class Scene:
 
     def __del__(self) -> None:
         """Or a client that resets at every frame could queue checks without bound."""
-        for _, one in self.checking:
+        for _, one, _ in self.checking:
             if one.pending:
                 one.pending.cancel()
 
@@ -173,12 +173,20 @@ class RegionPipeline:
         bright = query.exposed(tuning.exposure)
         tracks = track.follow(scene.tracks, scene.grey, query.grey, now, tuning.tracking)
 
-        if searched := not scene.stillness or scene.stillness.frame % budget.search_every == 0:
-            maps = query.features or self._cells(query, budget.scales)
+        def proposals(maps: Sequence[Floats]) -> list[Proposal]:
             heats = [Heat.of(cells, prototypes.search, tuning.search) for cells in maps]
+            return propose(heats, budget, tuning.search, find)
+
+        frame = scene.stillness.frame if scene.stillness else 0
+        if searched := frame % budget.search_every == 0:
+            maps = query.features or self._cells(query, budget.scales)
             tracks = [one for one in tracks if one.look]
-            tracks += track.start(tracks, propose(heats, budget, tuning.search, find), now, tuning.search.same_box)
+            tracks += track.start(tracks, proposals(maps), now, tuning.search.same_box)
             scene.cells = maps[0]
+        elif (corner := window(frame, budget)) and bright.focus >= tuning.search.sharp:
+            small = from_window(proposals(self._cells(query, budget.scales, part=corner)), corner)
+            tracks += track.start(tracks, small, now, tuning.search.same_box, tentative=True)
+            searched = True
 
         def look(some: Sequence[Track]) -> list[Look]:
             batches = [[(one.box, one.leader)] for one in some]
@@ -197,32 +205,39 @@ class RegionPipeline:
             return check([seen], bright.whole(), prototypes, self.networks, tuning, budget.keypoints)
 
         scene.number, scene.tracks, scene.grey, scene.claims, scene.findings = now, tracks, query.grey, None, None
-        _collect(scene, now)
-        looked = [one for one in tracks if one.looks]
+        _collect(scene, tuning.tracking)
         if free := budget.checks - len(scene.checking):
-            confidence = self.decider.confidence(self.claims(prototypes, scene)).max(1)
+            looked, by_track = [one for one in tracks if one.looks], self._confidences(prototypes, scene)
+            confidence = np.array([np.max(by_track.get(one, 0)) for one in looked])
             for one in schedule.to_check(looked, confidence, now, budget, find, tuning)[:free]:
                 assert one.look
                 one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
-                scene.checking.append((now + budget.delay, one))
-        _collect(scene, now)
-        for one, own in zip(looked, self.decider.confidence(self.claims(prototypes, scene)), strict=True):
+                scene.checking.append((now + budget.delay, one, one.box))
+        _collect(scene, tuning.tracking)
+        for one, own in self._confidences(prototypes, scene).items():
             one.named = int(own.argmax()) if own.max() > PRESENT else None
         scene.blurred = advice.FRAME_BLURRED in bright.advice
         return scene
 
+    def _confidences(self, prototypes: RegionPrototypes, scene: Scene) -> dict[Track, Floats]:
+        heard = (one for one in scene.tracks if one.has_say)
+        return dict(zip(heard, self.decider.confidence(self.claims(prototypes, scene)), strict=True))
+
     def _scaled(self, picture: Picture, scales: Sequence[Scale]) -> list[Picture]:
         return [fit(picture, round(scale.area * self._description.input_size**2)) for scale in scales]
 
-    def _cells(self, query: QueryImage, scales: Sequence[Scale], spread: Spread = map) -> list[Floats]:
-        picture = query.exposed(self.tuning.exposure).picture
+    def _cells(
+        self, query: QueryImage, scales: Sequence[Scale], spread: Spread = map, part: Box = WHOLE
+    ) -> list[Floats]:
+        picture = query.exposed(self.tuning.exposure).picture[part.slices(query.picture.shape)]
         return list(spread(lambda scaled: self.networks.search(scaled[None])[0], self._scaled(picture, scales)))
 
 
-def _collect(scene: Scene, now: int) -> None:
+def _collect(scene: Scene, tuning: Tracking) -> None:
     """A check that is due is waited for, and one that is early waits, so that no answer depends on the machine."""
-    while scene.checking and scene.checking[0][0] <= now:
-        _, one = scene.checking.pop(0)
+    while scene.checking and scene.checking[0][0] <= scene.number:
+        _, one, then = scene.checking.pop(0)
         assert one.pending and one.checked
-        one.checks += [(one.checked[0], result) for result in one.pending.result()]
+        for result in one.pending.result():
+            one.take_check(result, one.checked[0], then, tuning)
         one.pending = scene.claims = None

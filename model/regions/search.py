@@ -1,7 +1,7 @@
 """Search: compare every cell of a picture with every object, and propose a box around each peak."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self, cast
 
@@ -14,6 +14,7 @@ from whatsit.model.tuning import Budget, Search
 
 FINENESS = 4
 """A box's edges lie on a grid this many times finer than the cells."""
+CORNERS = (0, 1), (1, 0), (1, 1), (0, 0)
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,21 @@ def propose(heats: Sequence[Heat], budget: Budget, tuning: Search, find: int | N
         peaks[scale, index] = heat.smoothed[index].max()
         favour[scale, index] = min(favour[scale, index], 0) - tuning.repeat_penalty
     return proposals
+
+
+def window(frame: int, budget: Budget) -> Box | None:
+    """The corner that this frame searches more finely, if any. Small things are too few cells in the whole picture."""
+    turn, step = divmod(frame, budget.search_every)
+    if step != 1 or budget.window == 1:
+        return None
+    x, y = np.multiply(CORNERS[turn % len(CORNERS)], 1 - budget.window).tolist()
+    return Box(x, y, budget.window, budget.window)
+
+
+def from_window(proposals: Sequence[Proposal], window: Box) -> list[Proposal]:
+    """In the whole picture. A thing that the window cuts is left to another window, or to the whole search."""
+    placed = (replace(one, box=one.box.within(window)) for one in proposals)
+    return [one for one in placed if (around := one.box.grown(0.05)).shared_area(window) > 0.999 * around.area]
 
 
 @cache

@@ -44,6 +44,12 @@ class Track:
     pending: Future[list[Check]] | None = None
     named: int | None = None
     """The object that it was `present` as, in the frame before."""
+    tentative: bool = False
+    """Whether only the finer search found it. Any small, plain patch is like some plain object until it is checked."""
+
+    @property
+    def has_say(self) -> bool:
+        return bool(self.checks if self.tentative else self.looks)
 
     @property
     def promise(self) -> float:
@@ -54,7 +60,7 @@ class Track:
         """A look that shows something else than the last one did is a miss, and changes nothing."""
         if self.look:
             lost = look.evidence[self.leader, COLUMN["cosine"]] < tuning.still_like * self.promise
-            strayed = look.leader != self.leader and not on_one_thing(look.box, self.box, tuning)
+            strayed = look.leader != self.leader and not look.box.on_one_thing(self.box, tuning.similar_size)
             if lost or strayed or look.feature @ self.look.feature < tuning.same_thing:
                 self.misses, self.slipped = self.misses + 1, now
                 return
@@ -66,6 +72,12 @@ class Track:
         self.look, self.merit, self.seen, self.misses = look, look.cosine, now, 0
         best = sorted(self.looks, key=lambda entry: -_merit(entry[1]))[: tuning.kept_looks - 1]
         self.looks = [*best, (now, look.evidence)]
+
+    def take_check(self, check: Check, when: int, then: Box, tuning: Tracking) -> None:
+        """`then` was its box in the frame that was checked. A check that settled on another thing takes it there."""
+        self.checks.append((when, check))
+        if check.box.area < then.area / 2 or not check.box.on_one_thing(then, tuning.similar_size):
+            self.box = check.box.moved(*np.subtract(self.box.centre, then.centre))
 
 
 def _merit(evidence: Evidence) -> float:
@@ -107,28 +119,26 @@ def _carried(box: Box, starts: Floats, ends: Floats) -> Box:
     return box.moved(*np.median(ends - starts, 0)).grown((float(np.median(after / before)) - 1) / 2)
 
 
-def start(tracks: Sequence[Track], proposals: Sequence[Proposal], now: int, same_box: float) -> list[Track]:
+def start(
+    tracks: Sequence[Track], proposals: Sequence[Proposal], now: int, same_box: float, tentative: bool = False
+) -> list[Track]:
     """A track for each proposal that has none."""
     fresh = [one for one in proposals if all(one.box.iou(track.box) < same_box for track in tracks)]
-    return [Track(one.box, one.index, one.peak, now) for one in fresh]
-
-
-def on_one_thing(one: Box, other: Box, tuning: Tracking) -> bool:
-    """Keys that lie on a book are inside its box, but they are much smaller."""
-    smaller, larger = sorted((one.area, other.area))
-    return one.holds_centre_of(other) and other.holds_centre_of(one) and smaller > tuning.similar_size * larger
+    return [Track(one.box, one.index, one.peak, now, tentative=tentative) for one in fresh]
 
 
 def merge(tracks: Sequence[Track], tuning: Tracking) -> list[Track]:
     """Of the tracks that are on one thing and lead to one object, the oldest goes on, with the best of their looks."""
     kept: list[Track] = []
     for track in tracks:
-        twins = (one for one in kept if one.leader == track.leader and on_one_thing(one.box, track.box, tuning))
+        twins = (
+            one for one in kept if one.leader == track.leader and one.box.on_one_thing(track.box, tuning.similar_size)
+        )
         older = next((one for one in twins if one.look), None) if track.look else None
         if older is None:
             kept.append(track)
         elif track.merit > older.merit or older.misses:
             older.box, older.merit, older.look = track.box, track.merit, track.look
-            older.seen, older.misses = track.seen, track.misses
+            older.seen, older.misses, older.tentative = track.seen, track.misses, older.tentative and track.tentative
             older.looks = [entry for entry in older.looks if entry[0] != track.seen] + track.looks[-1:]
     return kept

@@ -9,7 +9,7 @@ from whatsit.model.box import Box
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.errors import CheckpointError
 from whatsit.model.regions.decide import Calibrator, Claims, Decider, hint
-from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.track import Track
 from whatsit.model.regions.verify.check import Check
 from whatsit.model.regions.verify.evidence import evidence_of
 
@@ -55,6 +55,14 @@ def test_there_are_three_answers(odds, answer):
     assert verdict.confidence[0] == pytest.approx(odds / (1 + odds))
 
 
+def test_a_thing_that_only_the_finer_search_found_is_not_even_possible_until_it_is_checked():
+    small = track(HERE, [5])
+    small.tentative = True
+    assert decide(small).confidence.tolist() == [0]
+    small.checks.append((0, Check(evidence_of(1, verifier_whitened=5), HERE)))
+    assert decide(small).present[0]
+
+
 def test_no_track_is_no_answer():
     verdict = decide(objects=2)
     assert (verdict.confidence.tolist(), verdict.boxes) == ([0, 0], {})
@@ -79,7 +87,9 @@ sightings = st.tuples(boxes, st.lists(st.floats(-8, 20), min_size=3, max_size=3)
 def test_one_thing_never_has_two_names(tracks):
     verdict = decide(*(track(box, odds, named=named) for box, odds, named in tracks))
     named = [verdict.boxes[index] for index in np.flatnonzero(verdict.present)]
-    assert not any(on_one_thing(one, other, REGIONS.tracking) for n, one in enumerate(named) for other in named[:n])
+    assert not any(
+        one.on_one_thing(other, REGIONS.tracking.similar_size) for n, one in enumerate(named) for other in named[:n]
+    )
     assert not (verdict.present & verdict.possible).any()
 
 
@@ -94,7 +104,7 @@ def test_a_name_outlasts_a_little_doubt_but_not_much_and_not_a_rival():
 def test_a_blurred_look_does_not_lose_a_thing_but_a_check_can():
     seen = track(HERE, [2], [2], [2], [-9])
     assert decide(seen).present[0]
-    seen.checks.append((0, Check(evidence_of(1, verifier_whitened=-9))))
+    seen.checks.append((0, Check(evidence_of(1, verifier_whitened=-9), HERE)))
     assert not decide(seen).present[0] and not decide(seen).possible[0]
 
 
@@ -122,7 +132,7 @@ def test_a_label_holds_an_object_back_confirms_it_or_rules_it_out():
     seen = Track(HERE, 0, 0, 0, looks=[(0, evidence_of(2, whitened=[9, 9], must_read=1))])
 
     def after(frame, *labels):
-        seen.checks.append((frame, Check(evidence_of(2, verifier_whitened=9, must_read=1, label=labels))))
+        seen.checks.append((frame, Check(evidence_of(2, verifier_whitened=9, must_read=1, label=labels), HERE)))
         verdict = decide(seen)
         return (2 * verdict.present + verdict.possible).tolist()
 
@@ -185,7 +195,7 @@ def test_a_neighbours_keypoints_do_not_silence_a_thing_but_a_twins_do(other_cosi
     seen = {"cosine": [0.78, other_cosine], "nearest": [0.78, other_cosine], "whitened": [0.57, 0], "colour": 0.93}
     mug = Track(HERE, 0, 0.78, 0, looks=[(0, evidence_of(2, **seen))])
     mug.checks = [
-        (0, Check(evidence_of(2, **seen, verifier_whitened=[0.53, 0], verifier_pairs=[0.1, 0], print=[0, 1.5])))
+        (0, Check(evidence_of(2, **seen, verifier_whitened=[0.53, 0], verifier_pairs=[0.1, 0], print=[0, 1.5]), HERE))
     ]
     assert Decider(tuning)(Claims.of([mug], 2, tuning)).present[0] == present
 
@@ -193,5 +203,5 @@ def test_a_neighbours_keypoints_do_not_silence_a_thing_but_a_twins_do(other_cosi
 @pytest.mark.parametrize(("cosine_when_checked", "checked"), [(0.7, True), (0.45, False)])
 def test_a_check_of_a_much_poorer_look_is_no_verdict(cosine_when_checked, checked):
     mug = Track(HERE, 0, 0.75, 9, looks=[(9, evidence_of(1, cosine=0.75))])
-    mug.checks = [(0, Check(evidence_of(1, cosine=cosine_when_checked)))]
+    mug.checks = [(0, Check(evidence_of(1, cosine=cosine_when_checked), HERE))]
     assert Claims.of([mug], 1, REGIONS).checked[0] == checked

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from whatsit.model.box import Box
-from whatsit.model.regions.search import Heat, propose
-from whatsit.model.tuning import STREAM, Search
+from whatsit.model.regions.search import Heat, Proposal, from_window, propose, window
+from whatsit.model.tuning import PHOTO, STREAM, Search
 
 TUNING = Search()
 
@@ -39,6 +39,21 @@ def test_two_objects_that_peak_on_one_thing_give_one_proposal():
 @pytest.mark.parametrize(("likeness", "first"), [(0.4, 1), (0.1, 0)])
 def test_the_object_being_sought_leads_if_it_is_at_all_likely(likeness, first):
     assert propose([heat((0, 0.9, 1, 1), (1, likeness, 10, 10))], STREAM, TUNING, 1)[0].index == first
+
+
+@given(*[st.floats(0, 0.9)] * 2, st.floats(0.02, 0.15))
+def test_a_small_thing_anywhere_is_proposed_from_some_corner_within_twelve_frames(x, y, side):
+    thing, found = Box.between(x, y, x + side, y + side), []
+    for corner in filter(None, (window(frame, STREAM) for frame in range(12))):
+        edges = np.subtract([(thing.x, thing.y), (thing.x + thing.width, thing.y + thing.height)], (corner.x, corner.y))
+        found += from_window([Proposal(0, 1, Box.between(*edges.ravel() / corner.width))], corner)
+    assert max(one.box.iou(thing) for one in found) == pytest.approx(1)
+
+
+def test_a_thing_that_a_corner_cuts_is_not_proposed_from_it_and_a_photo_has_no_corners():
+    cut, at_the_edge = Proposal(0, 1, Box(0.8, 0.4, 0.2, 0.2)), Proposal(1, 1, Box(0, 0.4, 0.2, 0.2))
+    assert [one.index for one in from_window([cut, at_the_edge], Box(0, 0, 0.6, 0.6))] == [1]
+    assert window(1, PHOTO) is None
 
 
 def test_a_turned_likeness_counts_for_a_little_less():

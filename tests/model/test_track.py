@@ -10,8 +10,9 @@ from whatsit.model.box import Box
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.search import Proposal
-from whatsit.model.regions.track import LET_GO, Track, follow, merge, on_one_thing, start
+from whatsit.model.regions.track import LET_GO, Track, follow, merge, start
 from whatsit.model.regions.verify import schedule
+from whatsit.model.regions.verify.check import Check
 from whatsit.model.regions.verify.evidence import evidence_of
 from whatsit.model.regions.verify.look import Look
 from whatsit.model.stillness import Stillness
@@ -25,7 +26,7 @@ TEXTURE = cv2.resize(NOISE, (320, 240), interpolation=cv2.INTER_CUBIC)
 
 
 def look(box, cosine=0.7, leader=0, feature=(1, 0)):
-    return Look(np.eye(2, 3), box, np.ones(100), np.array(feature), leader, 0, evidence_of(2, cosine=cosine))
+    return Look(np.eye(2, 3), box, box, np.ones(100), np.array(feature), leader, 0, evidence_of(2, cosine=cosine))
 
 
 def looked(box=MIDDLE, cosine=0.7, leader=0, now=0):
@@ -104,10 +105,32 @@ def test_a_better_box_for_one_thing_goes_to_the_older_track_with_its_checks():
     assert (older.box, older.merit, len(older.looks), len(older.checks)) == (newer.box, newer.merit, 2, 1)
 
 
+@pytest.mark.parametrize(
+    ("seen", "follows"), [(MIDDLE.moved(0.15, 0), True), (MIDDLE.grown(-0.2), True), (MIDDLE.grown(0.1), False)]
+)
+def test_a_track_goes_to_the_thing_that_its_check_saw_wherever_that_has_moved_since(seen, follows):
+    track = looked(MIDDLE.moved(0, 0.2))
+    track.take_check(Check(evidence_of(2), seen), 0, MIDDLE, TUNING)
+    assert track.box.iou((seen if follows else MIDDLE).moved(0, 0.2)) == pytest.approx(1)
+
+
+def test_a_new_place_is_looked_at_before_the_known_things_and_a_new_box_on_one_of_them_after():
+    known, elsewhere, again = looked(cosine=0.8), Track(CORNER, 1, 0.5, 3), Track(MIDDLE.grown(-0.3), 1, 0.55, 3)
+    assert schedule.to_look_at([known, again, elsewhere], 3, 3, None, REGIONS) == [elsewhere, known, again]
+
+
+@pytest.mark.parametrize(("cosine", "checked"), [(0.45, False), (0.6, True)])
+def test_a_tentative_track_needs_a_better_look_to_be_checked(cosine, checked):
+    plain, tentative = looked(cosine=cosine), looked(CORNER, cosine)
+    tentative.tentative = True
+    due = schedule.to_check([plain, tentative], np.zeros(2), 0, REGIONS.stream, None, REGIONS)
+    assert due == [plain, tentative][: 1 + checked]
+
+
 def test_keys_on_a_book_are_another_thing_but_half_of_the_book_is_not():
     book = Box(0.2, 0.2, 0.6, 0.6)
-    assert not on_one_thing(book, MIDDLE, TUNING)
-    assert on_one_thing(book, Box(0.2, 0.2, 0.6, 0.35), TUNING)
+    assert not book.on_one_thing(MIDDLE, TUNING.similar_size)
+    assert book.on_one_thing(Box(0.2, 0.2, 0.6, 0.35), TUNING.similar_size)
 
 
 def test_the_track_that_has_waited_longest_is_looked_at():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from whatsit.model.box import WHOLE
+from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import Regions
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import CROP_CELLS, crop, pooling, uncrop
@@ -22,6 +22,8 @@ from whatsit.model.similarity import unit
 @dataclass(frozen=True)
 class Check:
     evidence: Evidence
+    box: Box
+    """Where the thing that it saw is. Its best crop may be another than that of the look that it began from."""
     text: tuple[str, ...] = ()
 
 
@@ -47,7 +49,7 @@ def check(
             evidence[index, COLUMN["print"]] = np.log(one.inliers / tuning.keypoints.fewest_inliers)
             evidence[index, COLUMN["share"]] = one.share
         from_label, text = read(look, found, query, prototypes.labels, nets.ocr, tuning.reading)
-        results.append(Check(look.evidence + evidence + from_label, text))
+        results.append(Check(look.evidence + evidence + from_label, look.box, text))
     return results
 
 
@@ -78,8 +80,15 @@ def _best_framed(
     """
     boxes = [look.box.grown(share) for share in tuning.verification.wider]
     boxes += [look.box] if look.box.iou(look.region) < tuning.verification.well_framed else []
+    boxes += [look.core.grown(0.1)] if look.core.area < tuning.verification.small_core * look.box.area else []
     others = look_at([(box, look.leader) for box in boxes], query, objects, nets, tuning)
     best = max(matches, key=lambda index: matches[index].inliers, default=None)
     if best is not None and matches[best].inliers >= tuning.keypoints.aligning:
         others += look_through([(matches[best].frame, best)], query, objects, nets, tuning)
-    return max([look, *(one for one in others if one.box.holds_centre_of(look.box))], key=lambda one: one.cosine)
+
+    def is_the_same_thing(other: Look) -> bool:
+        """Or it is a neighbour, whose evidence would be given to this track."""
+        is_whole_or_part = other.leader == look.leader and other.box.mostly_overlaps(look.box)
+        return is_whole_or_part or other.box.on_one_thing(look.box, tuning.tracking.similar_size)
+
+    return max([look, *filter(is_the_same_thing, others)], key=lambda one: one.cosine)

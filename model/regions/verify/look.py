@@ -24,6 +24,8 @@ class Look:
     """What was looked at: a `framing`, in fractions of the picture and not in pixels."""
     box: Box
     """Where the thing turned out to be."""
+    core: Box
+    """The part of that which is most like it. If that is far smaller, the box may have taken in a neighbour."""
     inside: Floats
     """(cells,): how surely each cell of the crop is on the thing."""
     feature: Floats
@@ -77,7 +79,8 @@ def look_through(
         features = unit(pooling(insides) @ cells)
         rank = int(((prototypes.looks[shortlist] @ features[..., None])[..., 0] - penalty).max(1).argmax())
 
-        feature, box = features[rank], uncrop(heat.box(rank, settings.box_level, tuning.search), frame, size)
+        feature, levels = features[rank], (settings.box_level, settings.core_level)
+        box, core = (uncrop(heat.box(rank, level, tuning.search), frame, size) for level in levels)
         cosines = prototypes.looks @ feature - penalty
         whitened = (prototypes.whitened_looks @ prototypes.look_whitening(feature) - penalty).max(1)
         side = (box.area * np.prod(size)) ** 0.5
@@ -96,5 +99,5 @@ def look_through(
         )
         leader = int((cosines.max(1) + whitened).argmax())
         relative, turns = frame / np.array(size)[:, None], int(cosines[leader].argmax())
-        looks.append(Look(relative, box, insides[rank], feature, leader, turns, evidence))
+        looks.append(Look(relative, box, core, insides[rank], feature, leader, turns, evidence))
     return looks

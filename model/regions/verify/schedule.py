@@ -7,7 +7,7 @@ import numpy as np
 from whatsit.model.checkpoint import Regions
 from whatsit.model.picture import Floats
 from whatsit.model.regions.decide import PRESENT
-from whatsit.model.regions.track import Track, on_one_thing
+from whatsit.model.regions.track import Track
 from whatsit.model.regions.verify.evidence import COLUMN
 from whatsit.model.tuning import Budget
 
@@ -16,8 +16,10 @@ def to_look_at(tracks: Sequence[Track], now: int, count: int, find: int | None, 
     """Those that have waited longest, and the promising ones more often. A new track counts as having waited."""
 
     def urgency(track: Track) -> float:
-        promising = track.promise >= tuning.verification.worth_a_check
+        promising = _is_promising(track, tuning)
         waited = now - track.seen if track.look else tuning.tracking.new_wait
+        if not track.look and not any(other.look and other.box.holds_centre_of(track.box) for other in tracks):
+            waited *= tuning.tracking.new_place
         return waited * (1 if promising else tuning.tracking.unpromising_weight) * _rank(track, find)
 
     def is_resting(track: Track) -> bool:
@@ -50,6 +52,8 @@ def to_check(
     def need(track: Track, confidence: float) -> int:
         if track.seen < now or track.pending or track.merit < least:
             return 0
+        if track.tentative and not _is_promising(track, tuning):
+            return 0
         if any(_outshines(other, track, tuning) for other in tracks):
             return 0
         if track.checked is None:
@@ -71,7 +75,7 @@ def to_check(
 
 def any_to_read(tracks: Sequence[Track], tuning: Regions) -> bool:
     """One digit can be too small a change to count as motion."""
-    promising = (one for one in tracks if one.promise >= tuning.verification.worth_a_check)
+    promising = (one for one in tracks if _is_promising(one, tuning))
     return any(one.look and one.look.evidence[one.leader, COLUMN["must_read"]] for one in promising)
 
 
@@ -81,10 +85,15 @@ def best(tracks: Sequence[Track], count: int, find: int | None) -> list[Track]:
     return [one for one in tracks if one not in dropped]
 
 
+def _is_promising(track: Track, tuning: Regions) -> bool:
+    settings, was_looked_at = tuning.verification, track.tentative and track.look
+    return track.promise >= (settings.worth_a_check_if_tentative if was_looked_at else settings.worth_a_check)
+
+
 def _outshines(one: Track, other: Track, tuning: Regions) -> bool:
     if one.leader == other.leader and one.merit > other.merit + tuning.verification.outshone:
         return True
-    return one.merit > other.merit and on_one_thing(one.box, other.box, tuning.tracking)
+    return one.merit > other.merit and one.box.on_one_thing(other.box, tuning.tracking.similar_size)
 
 
 def _rank(track: Track, find: int | None) -> float:
