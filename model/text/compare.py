@@ -145,7 +145,8 @@ def _replaces(seen: Word, taught: Word, aligned: Alignment, label: Label) -> boo
         pair for pair in pairs if pair[0].line == taught.line and pair[0].strip.offset(taught.strip.centre).real < 0
     ]
     moves = [abs(carry(one.strip).offset(other.strip.centre).real) / expected.height for one, other in rest]
-    return not (seen.text in taught.text and moves and min(moves) < tuning.unmoved)
+    # A plain pack that isn't ruled out must still be read. One with artwork is often a can, whose curve shifts words.
+    return not (seen.text in taught.text and moves and min(moves) < (tuning.unmoved if label.plain else tuning.moved))
 
 
 def _is_among(word: Word, known: Collection[str], taken: Collection[str]) -> bool:

@@ -194,6 +194,13 @@ def test_a_digit_lost_in_glare_is_not_another_dose():
     assert verdict(taught, lines(dose="50 mg tablets")) == "ruled out"
 
 
+def test_a_digit_lost_on_a_can_with_artwork_does_not_rule_it_out_but_another_number_does():
+    can = label(lines("Pale Ale", "330 ml"), plain=False)
+    assert not can.plain
+    assert verdict(can, lines("Pale Ale", "30 ml")) == "unsettled"
+    assert verdict(can, lines("Pale Ale", "500 ml")) == "ruled out"
+
+
 @pytest.mark.parametrize("seen", ["Peas", "Pea s"])
 def test_a_slip_is_not_forgiven_if_it_spells_another_of_the_users_things(seen):
     assert verdict(label(lines("Pears")), lines(seen)) == "confirmed"

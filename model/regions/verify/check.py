@@ -81,7 +81,7 @@ def _best_framed(
     boxes = [look.box.grown(share) for share in tuning.verification.wider]
     boxes += [look.box] if look.box.iou(look.region) < tuning.verification.well_framed else []
     boxes += [look.core.grown(0.1)] if look.core.area < tuning.verification.small_core * look.box.area else []
-    others = look_at([(box, look.leader) for box in boxes], query, objects, nets, tuning)
+    others = look_at([(box, look.leader) for box in boxes], query, objects, nets, tuning) if boxes else []
     best = max(matches, key=lambda index: matches[index].inliers, default=None)
     if best is not None and matches[best].inliers >= tuning.keypoints.aligning:
         others += look_through([(matches[best].frame, best)], query, objects, nets, tuning)
