@@ -47,9 +47,16 @@ def align(pairs: Sequence[Pair], tuning: Reading) -> Carry | None:
     """By the most pairs that agree with each other, since a word may be printed twice."""
     whole = [pair for pair in pairs if abs(len(pair[0].text) - len(pair[1].text)) <= 1]
     anchors = [pair for pair in whole if len(pair[0].text) >= 4] or [pair for pair in whole if len(pair[0].text) >= 2]
-    carries = (_fit([one]) for one in anchors)
-    groups = ([pair for pair in anchors if in_place(carry, *pair, 2 * tuning.astray)] for carry in carries)
-    best = max(groups, key=lambda group: letters([taught for taught, _ in group]), default=None)
+
+    def group(anchor: Pair) -> tuple[tuple[int, float], list[Pair]]:
+        """Each taught word gets only its nearest partner, or "Pale" would be stretched over "Pale Ale"."""
+        carry = _fit([anchor])
+        placed = (pair for pair in anchors if in_place(carry, *pair, 2 * tuning.astray))
+        gaps = {pair: abs(carry(pair[0].strip).centre - pair[1].strip.centre) for pair in placed}
+        nearest = {pair[0]: pair for pair in sorted(gaps, key=gaps.__getitem__, reverse=True)}
+        return (letters([*nearest]), -sum(gaps[pair] for pair in nearest.values())), [*nearest.values()]
+
+    _, best = max(map(group, anchors), key=lambda one: one[0], default=(None, None))
     return _fit(best) if best else None
 
 

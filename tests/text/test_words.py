@@ -201,6 +201,16 @@ def test_a_digit_lost_on_a_can_with_artwork_does_not_rule_it_out_but_another_num
     assert verdict(can, lines("Pale Ale", "500 ml")) == "ruled out"
 
 
+@given(
+    st.lists(st.sampled_from(["Pale", "Ale", "Bean", "Beans", "Bora", "Bora", "Pear", "Peas"]), min_size=1, max_size=3)
+)
+def test_words_that_are_alike_or_repeated_do_not_skew_the_rest(words):
+    name = " ".join(words)
+    taught = label(lines(name, "330 ml"))
+    assert verdict(taught, lines(name, "330 ml")) == "confirmed"
+    assert verdict(taught, lines(name, "500 ml")) == "ruled out"
+
+
 @pytest.mark.parametrize("seen", ["Peas", "Pea s"])
 def test_a_slip_is_not_forgiven_if_it_spells_another_of_the_users_things(seen):
     assert verdict(label(lines("Pears")), lines(seen)) == "confirmed"
