@@ -63,13 +63,13 @@ def test_a_check_reads_the_whole_frame_and_no_other_frame_is_read_whole(default,
 
 
 def test_a_far_thing_leads_closer_and_is_then_confirmed(default, features, later):
-    """A drawn box is so distinct that its first good look can settle it, so it is approached at several speeds."""
+    """A drawn box is so distinct that its first check can settle it, so it is blurred, and approached at two speeds."""
     memory, picture, led, hints = default.remember(features[default]), later["box"][0], [], []
-    for steps in (30, 45, 60, 90):
+    for steps in (50, 75):
         frames = []
-        for scale in np.geomspace(0.07, 0.2, steps):
+        for scale in np.geomspace(0.07, 0.36, steps):
             zoom = cv2.getRotationMatrix2D((330, 130), 0, scale)
-            frames.append(cv2.warpAffine(cv2.GaussianBlur(picture, (0, 0), 0.7 / scale), zoom, (640, 480)))
+            frames.append(cv2.warpAffine(cv2.GaussianBlur(picture, (0, 0), 2.5 / scale), zoom, (640, 480)))
         answers = stream(default, memory, frames)
         boxes = [next(one for one in answer.candidates if one.id == "box") for answer in answers]
         assert not boxes[0].present and not boxes[0].possible and boxes[-1].present
