@@ -38,9 +38,8 @@ class Room:
 
 
 def rooms(labelled: LabelledSet, taught: Sequence[str], count: int) -> Iterator[Room]:
-    draw, queries = np.random.default_rng(0), labelled.queries
-    showing = [(path, name, box) for path in queries for name, box in queries[path].items() if box and name in taught]
-    empty = [path for path in queries if not queries[path].keys() & set(taught)]
+    draw = np.random.default_rng(0)
+    showing, empty = labelled.showing(taught), labelled.without(taught)
     for number, index in enumerate(draw.permutation(len(showing))[:count]):
         (path, name, box), (row, column) = showing[index], divmod(number % 4, 2)
         paths = [empty[one] for one in draw.integers(len(empty), size=4)]

@@ -1,9 +1,11 @@
 """A labelled set of photos: `teach/<object>/*`, `query/*` and `labels.json`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
+from whatsit.model.box import Box
 from whatsit.model.example import Example
 from whatsit.model.media.reading import read_recording
 from whatsit.model.recognizer import Recognizer
@@ -30,6 +32,15 @@ class LabelledSet:
     def thinned(self, most: int) -> Self:
         """With at most this many queries, evenly spread."""
         return replace(self, queries=dict(list(self.queries.items())[:: -(-len(self.queries) // most)]))
+
+    def showing(self, taught: Sequence[str]) -> list[tuple[Path, str, Box]]:
+        """Each query that shows one of these objects in a known box, with the object and the box."""
+        boxes = ((path, name, box) for path, shown in self.queries.items() for name, box in shown.items())
+        return [(path, name, box) for path, name, box in boxes if box and name in taught]
+
+    def without(self, taught: Sequence[str]) -> list[Path]:
+        """The queries that show none of these objects."""
+        return [path for path, shown in self.queries.items() if shown.keys().isdisjoint(taught)]
 
     def learn(self, recognizer: Recognizer) -> dict[str, bytes]:
         examples = {name: [Example(read_recording(file)) for file in files] for name, files in self.teach.items()}

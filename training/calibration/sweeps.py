@@ -30,9 +30,7 @@ class Sweep:
 def sweeps(labelled: LabelledSet, taught: Sequence[str], count: int, seed: int) -> Iterator[Sweep]:
     """Only the middle photo shows a taught object."""
     draw = np.random.default_rng(seed)
-    queries = labelled.queries
-    showing = [(path, name, box) for path in queries for name, box in queries[path].items() if box and name in taught]
-    empty = [path for path in queries if not queries[path].keys() & set(taught)]
+    showing, empty = labelled.showing(taught), labelled.without(taught)
     for index in draw.permutation(len(showing))[:count]:
         path, name, box = showing[index]
         left, right = (empty[number] for number in draw.integers(len(empty), size=2))

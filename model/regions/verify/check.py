@@ -76,7 +76,8 @@ def _best_framed(
 ) -> Look:
     """The verifier is too slow to try several crops, so the backbone picks one.
 
-    It tries wider crops, one that is centred on the thing, and one that is turned and slanted as a matching print is.
+    It tries wider crops, one that is centred on the thing, one of its core, and one that is turned and slanted as a
+    matching print is.
     """
     boxes = [look.box.grown(share) for share in tuning.verification.wider]
     boxes += [look.box] if look.box.iou(look.region) < tuning.verification.well_framed else []
