@@ -31,6 +31,7 @@ class Regions(tuning.Section):
     look_width: int = Field(default=384, ge=8, le=1024)
     verifier_width: int = Field(default=512, ge=8, le=768)
     exposure: tuning.Exposure = tuning.Exposure()
+    light: tuning.Light = tuning.Light()
     saliency: tuning.Saliency = tuning.Saliency()
     outline: tuning.Outline = tuning.Outline()
     teaching: tuning.Teaching = tuning.Teaching()

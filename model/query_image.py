@@ -42,6 +42,12 @@ class QueryImage:
             self._exposed = other
         return self._exposed
 
+    def relit(self, change: Floats) -> QueryImage:
+        """With one of `relightings` made to its picture as it is now."""
+        other = copy(self)
+        other.picture, other._read_whole = np.asarray(cv2.transform(self.picture, change), np.uint8), None
+        return other
+
     @cached_property
     def focus(self) -> float:
         """The steepest step between neighbours as a share of the steepest over 8 pixels, in the worst direction.

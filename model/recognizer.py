@@ -34,7 +34,7 @@ from whatsit.model.text.aloud import read_all
 from whatsit.model.text.ocr import Ocr
 from whatsit.model.whole_frame import WholeFrame
 
-FEATURES_VERSION = 9
+FEATURES_VERSION = 10
 """Raise it with any change to the networks' code or to what `learn` returns: it retires what was cached."""
 ENOUGH_VARIETY = 0.04
 """Between that of a camera held still and that of two photos from different sides."""

@@ -26,6 +26,22 @@ class Exposure(Section):
     """The gain from which a picture's tint is mended in full."""
 
 
+class Light(Section):
+    """Seeing a thing in the light that it was taught in."""
+
+    highlight: float = Field(default=0.98, ge=0, le=1)
+    shadow: float = Field(default=0.01, ge=0, le=1)
+    """The quantiles of a picture's levels that are taken to be white and black."""
+    tint: tuple[float, float] = (0.12, 0.6)
+    """The least difference from the taught tint that is worth mending, and the most that is mended."""
+    veil: tuple[float, float] = (35, 100)
+    """The same for the level of black, which glare or a smudged lens raises. More would turn a grey thing black."""
+    black: float = 10
+    """The level to which it is lowered."""
+    gain: float = 0.01
+    """How much a change must raise the thing's cosine to be kept. 1 switches changes off."""
+
+
 class Saliency(Section):
     """Which patches of a teaching view are the object. Set by looking at the masks of the labelled sets."""
 
@@ -321,6 +337,8 @@ class Verification(Section):
     """Of the peak, where the box ends, and where its core does."""
     small_core: float = 0.5
     """A check also tries a crop of the core, if that has less than this share of the box's area. 0 switches it off."""
+    core_margin: float = 0.1
+    """How far that crop reaches beyond the core on each side, as a share of it."""
     least_side: int = 40
     """In pixels, of what is looked at. A smaller piece of anything is a blur that could be any plain object."""
     well_framed: float = 0.7
@@ -328,6 +346,11 @@ class Verification(Section):
     wider: tuple[float, ...] = (0.15,)
     """A check also tries crops that reach this much further on each side, since a look may hold only a part."""
     turn_penalty: float = 0.03
+    """What a cosine loses if the thing or its crop is turned. Things mostly stand as they were taught."""
+    unturned_penalty: float = 0.02
+    """What it loses besides in a check, if the thing is not upright in the crop."""
+    surely_upright: float = 0.8
+    """A check tries turned crops unless the thing has this cosine as it stands. -1 switches them off."""
     damping: float = Field(default=2.0, ge=0)
     """How strongly the whitening damps what the user's objects share. 0 switches it off."""
     focus: tuple[float, float] = (0.2, 0.42)

@@ -38,6 +38,19 @@ def framing(box: Box, picture: Picture) -> Floats:
     return np.column_stack([np.diag(extent), centre - extent / 2]).astype(np.float32)
 
 
+def turned(frame: Floats, box: Box, quarters: float) -> Floats:
+    """A framing of `box`, which is in fractions of `frame`, in which a thing that lies turned by so much is upright.
+
+    Turns are anticlockwise. How long a thing is can't be told from its box unless they are whole quarters.
+    """
+    lengths = np.linalg.norm(frame[:, :2], axis=0)
+    extent = np.maximum(lengths * (box.width, box.height), 1)
+    extent = np.full(2, extent.max()) if quarters % 1 else np.roll(extent, int(quarters))
+    cos, sin = np.cos(quarters * np.pi / 2), np.sin(quarters * np.pi / 2)
+    axes = frame[:, :2] / lengths @ np.array([[cos, sin], [-sin, cos]]) * framed_size(extent)
+    return np.column_stack([axes, frame @ (*box.centre, 1) - axes.sum(1) / 2]).astype(np.float32)
+
+
 def crop(picture: Picture, frame: Floats, exposure: Exposure) -> Picture:
     """What lies in `frame`, as a square of `CROP_SIDE` pixels. A thing in the shade is brightened."""
     covered = uncrop(WHOLE, frame, picture.shape[1::-1]).slices(picture.shape)

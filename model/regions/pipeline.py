@@ -1,7 +1,7 @@
 """The one pipeline: search, track, verify, decide. A photo is a stream of one frame with a larger budget."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -42,6 +42,17 @@ CAMERAS = ((360, 640), (640, 360), (480, 640), (640, 480), (480, 480))
 """The height and width of 16:9 and 4:3 frames, lying and standing, and of square ones."""
 
 
+@dataclass(frozen=True)
+class Pending:
+    """A check that is under way."""
+
+    future: Future[list[Check]]
+    track: Track
+    began: int
+    box: Box
+    """The track's, in that frame."""
+
+
 @dataclass
 class Scene:
     """What is known of the things in view, after a photo or after a stream's newest frame."""
@@ -50,8 +61,7 @@ class Scene:
     number: int = -1
     """Of that frame, among those that were worked on."""
     tracks: list[Track] = field(default_factory=list)
-    checking: list[tuple[int, Track, Box]] = field(default_factory=list)
-    """For each check that is under way: the frame when it is due, its track, and that track's box at its start."""
+    checking: list[Pending] = field(default_factory=list)
     cells: Floats = field(default_factory=lambda: np.zeros((0, 0, 0), np.float32))
     """Of the last search, at its first scale."""
     grey: Picture = field(default_factory=lambda: np.zeros((0, 0), np.uint8))
@@ -64,9 +74,8 @@ class Scene:
 
     def __del__(self) -> None:
         """Or a client that resets at every frame could queue checks without bound."""
-        for _, one, _ in self.checking:
-            if one.pending:
-                one.pending.cancel()
+        for pending in self.checking:
+            pending.future.cancel()
 
 
 class RegionPipeline:
@@ -209,10 +218,12 @@ class RegionPipeline:
         if free := budget.checks - len(scene.checking):
             looked, by_track = [one for one in tracks if one.looks], self._confidences(prototypes, scene)
             confidence = np.array([np.max(by_track.get(one, 0)) for one in looked])
-            for one in schedule.to_check(looked, confidence, now, budget, find, tuning)[:free]:
+            wanted = schedule.to_check(looked, confidence, now, budget, find, tuning)
+            under_way = {pending.track for pending in scene.checking}
+            for one in [one for one in wanted if one not in under_way][:free]:
                 assert one.look
-                one.pending, one.checked = checks.submit(run_check, one.look), (now, one.merit)
-                scene.checking.append((now + budget.delay, one, one.box))
+                one.checked = now, one.merit
+                scene.checking.append(Pending(checks.submit(run_check, one.look), one, now, one.box))
         _collect(scene, tuning.tracking)
         for one, own in self._confidences(prototypes, scene).items():
             one.named = int(own.argmax()) if own.max() > PRESENT else None
@@ -235,9 +246,8 @@ class RegionPipeline:
 
 def _collect(scene: Scene, tuning: Tracking) -> None:
     """A check that is due is waited for, and one that is early waits, so that no answer depends on the machine."""
-    while scene.checking and scene.checking[0][0] <= scene.number:
-        _, one, then = scene.checking.pop(0)
-        assert one.pending and one.checked
-        for result in one.pending.result():
-            one.take_check(result, one.checked[0], then, tuning)
-        one.pending = scene.claims = None
+    while scene.checking and scene.checking[0].began + scene.budget.delay <= scene.number:
+        pending = scene.checking.pop(0)
+        for result in pending.future.result():
+            pending.track.take_check(result, pending.began, pending.box, tuning)
+        scene.claims = None

@@ -66,6 +66,8 @@ class RegionPrototypes:
     whitened_looks: Floats
     look_views: Views
     palettes: Views
+    tints: Floats
+    """(objects,): of the light that each was taught in."""
     verifier: Floats
     """(objects, verifier width)."""
     verifier_whitening: Whitening
@@ -95,6 +97,7 @@ class RegionPrototypes:
             look_whitening(looks),
             Views.of(views),
             Views.of([one["palettes"] for one in objects]),
+            np.concatenate([one["tint"] for one in objects]),
             verifier,
             verifier_whitening,
             verifier_whitening(verifier),

@@ -1,7 +1,6 @@
 """Track: keep hold of each thing from frame to frame, together with all that has been learnt of it."""
 
 from collections.abc import Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 import cv2
@@ -41,7 +40,6 @@ class Track:
     """When it was last missed, or most of its points went astray. A twin may have taken its place then."""
     checked: tuple[int, float] | None = None
     """When its last check began, and its merit then."""
-    pending: Future[list[Check]] | None = None
     named: int | None = None
     """The object that it was `present` as, in the frame before."""
     tentative: bool = False
@@ -122,7 +120,9 @@ def _carried(box: Box, starts: Floats, ends: Floats) -> Box:
 def start(
     tracks: Sequence[Track], proposals: Sequence[Proposal], now: int, same_box: float, tentative: bool = False
 ) -> list[Track]:
-    """A track for each proposal that has none."""
+    """A track for each proposal that has none. One that the whole search proposes too is tentative no longer."""
+    for track in tracks:
+        track.tentative &= tentative or all(one.box.iou(track.box) < same_box for one in proposals)
     fresh = [one for one in proposals if all(one.box.iou(track.box) < same_box for track in tracks)]
     return [Track(one.box, one.index, one.peak, now, tentative=tentative) for one in fresh]
 

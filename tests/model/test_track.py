@@ -26,7 +26,7 @@ TEXTURE = cv2.resize(NOISE, (320, 240), interpolation=cv2.INTER_CUBIC)
 
 
 def look(box, cosine=0.7, leader=0, feature=(1, 0)):
-    return Look(np.eye(2, 3), box, box, np.ones(100), np.array(feature), leader, 0, evidence_of(2, cosine=cosine))
+    return Look(np.eye(2, 3), *[box] * 3, np.ones(100), np.array(feature), leader, 0, evidence_of(2, cosine=cosine))
 
 
 def looked(box=MIDDLE, cosine=0.7, leader=0, now=0):
@@ -188,3 +188,10 @@ def test_a_stream_remembers_which_track_it_has_named(default, features, later):
         scene = pipeline.follow(memory.prototypes, QueryImage(frame), None, scene)
     assert {one.named for one in scene.tracks} - {None} == {memory.ids.index("cup")}
     assert pipeline.claims(memory.prototypes, scene).named[:, memory.ids.index("cup")].any()
+
+
+def test_a_tentative_track_gets_a_say_once_the_whole_search_proposes_it():
+    grown, small = looked(), looked(CORNER)
+    grown.tentative = small.tentative = True
+    assert not start([grown, small], [Proposal(0, 0.6, MIDDLE)], 1, 0.55, tentative=True) and not grown.has_say
+    assert not start([grown, small], [Proposal(0, 0.6, MIDDLE)], 3, 0.55) and grown.has_say and not small.has_say

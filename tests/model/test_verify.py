@@ -94,32 +94,33 @@ def test_a_check_does_not_take_a_neighbours_print_for_the_things_own(default):
 
 @pytest.fixture(scope="module")
 def cards(default):
-    """Two taught cards side by side: the boxes, and what a look or a check needs."""
+    """Two taught cards side by side: their boxes, their places among the objects, and what a look or a check needs."""
     mosaic = cv2.resize(np.random.default_rng(0).integers(0, 256, (20, 20, 3), np.uint8), (400, 400))
     faces = card(2), mosaic
     taught = {str(n): default.learn([Example(Recording.from_frames([faces[n]]), WHOLE)]).features for n in (0, 1)}
     picture, boxes = np.full((800, 800, 3), 90, np.uint8), [Box(0.24, 0.3, 0.25, 0.25), Box(0.5, 0.3, 0.25, 0.25)]
     for number, box in enumerate(boxes):
         picture[box.slices(picture.shape)] = cv2.resize(faces[number], (200, 200), interpolation=cv2.INTER_AREA)
-    pipeline = default.pipeline
-    return boxes, (QueryImage(picture), default.remember(taught).prototypes, pipeline.networks, pipeline.tuning)
+    pipeline, memory = default.pipeline, default.remember(taught)
+    given = QueryImage(picture), memory.prototypes, pipeline.networks, pipeline.tuning
+    return boxes, [memory.ids.index(name) for name in taught], given
 
 
 def test_a_check_of_a_box_that_holds_two_things_settles_on_its_core(cards):
-    (first, _), given = cards
+    (first, _), (own, _), given = cards
     both = Box(0.2, 0.25, 0.6, 0.35)
-    (look,) = look_at([(both, 0)], *given)
-    (checked,) = check([replace(look, box=both, core=first, leader=0)], *given, 0)
+    (look,) = look_at([(both, own)], *given)
+    (checked,) = check([replace(look, box=both, core=first, leader=own)], *given, 0)
     assert checked.box.iou(first) > 0.6
 
 
 def test_a_check_does_not_give_a_track_the_evidence_of_a_neighbour_that_its_box_overlaps(cards):
-    (_, second), given = cards
+    (_, second), (own, other), given = cards
     sliver = Box(0.5, 0.38, 0.06, 0.1)
-    (look,) = look_at([(sliver, 0)], *given)
-    (checked,) = check([replace(look, box=sliver, core=sliver, leader=0)], *given, 9000)
-    assert checked.evidence[1, COLUMN["print"]] > 1
-    assert checked.box.iou(second) < 0.3 and checked.evidence[1, COLUMN["cosine"]] < 0.7
+    (look,) = look_at([(sliver, own)], *given)
+    (checked,) = check([replace(look, box=sliver, core=sliver, leader=own)], *given, 9000)
+    assert checked.evidence[other, COLUMN["print"]] > 1
+    assert checked.box.iou(second) < 0.3 and checked.evidence[other, COLUMN["cosine"]] < 0.7
 
 
 def test_a_look_mends_a_poor_box_and_a_check_agrees_on_the_name(default):

@@ -8,7 +8,7 @@ import numpy as np
 from whatsit.model import advice
 from whatsit.model.checkpoint import Regions
 from whatsit.model.example import Example
-from whatsit.model.exposure import exposed
+from whatsit.model.exposure import exposed, tint_of
 from whatsit.model.inspection import Inspection
 from whatsit.model.media import jpeg
 from whatsit.model.picture import Picture
@@ -49,6 +49,7 @@ def teach(
 
     studies = list(spread(lambda n: study(pictures[n], masks[n], n, len(kept), nets, tuning), range(len(kept))))
     tensors = _tensors(studies)
+    tensors["tint"] = np.array([np.mean([tint_of(one, tuning.light) for one in pictures])], np.float32)
     faults = rehearse(tensors, pictures, masks, nets, tuning)
     for name in ("look_views", "palettes"):
         others = [one.tensors[name][:1] for number, one in enumerate(inspections) if number not in studied]

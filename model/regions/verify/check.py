@@ -1,4 +1,4 @@
-"""A check: the verifier, keypoints and reading see what a look saw, in the full picture. It costs twenty looks."""
+"""A check: the verifier, keypoints and reading see what a look saw, in the full picture."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,10 @@ from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import CROP_CELLS, crop, pooling, uncrop
 from whatsit.model.regions.networks import Networks
 from whatsit.model.regions.prototypes import RegionPrototypes
+from whatsit.model.regions.verify.align import Aligner
 from whatsit.model.regions.verify.evidence import COLUMN, Evidence, evidence_of
 from whatsit.model.regions.verify.keypoints import Keypoints, Match, match
-from whatsit.model.regions.verify.look import Look, look_at, look_through
+from whatsit.model.regions.verify.look import Look
 from whatsit.model.regions.verify.patches import Patches, paired
 from whatsit.model.regions.verify.read import read
 from whatsit.model.similarity import unit
@@ -32,11 +33,11 @@ def check(
 ) -> list[Check]:
     """All kinds of evidence for each look. `most` is the budget of taught keypoints to match."""
     matches = [_match_prints(look, query, prototypes, tuning, most) for look in looks]
-    looks = [_best_framed(*pair, query, prototypes, nets, tuning) for pair in zip(looks, matches, strict=True)]
-    size = np.array(query.picture.shape[1::-1])[:, None]
-    upright = [np.rot90(crop(query.picture, look.frame * size, tuning.exposure), -look.turns) for look in looks]
+    aligned = list(map(Aligner(query, prototypes, nets, tuning), looks, matches, strict=True))
+    crops = (crop(lit.picture, look.frame_in(lit.picture), tuning.exposure) for look, lit in aligned)
+    upright = [np.rot90(pixels, -look.turns) for pixels, (look, _) in zip(crops, aligned, strict=True)]
     encoded, results = (nets.verifier(np.array(upright)), nets.look(upright)[1]), []
-    for look, found, by_verifier, by_backbone in zip(looks, matches, *encoded, strict=True):
+    for (look, _), found, by_verifier, by_backbone in zip(aligned, matches, *encoded, strict=True):
         inside = np.rot90(look.inside.reshape(CROP_CELLS, -1), -look.turns).ravel()
         feature = unit(pooling(inside) @ by_verifier)
         whitened = prototypes.whitened_verifier @ prototypes.verifier_whitening(feature)
@@ -69,27 +70,3 @@ def _match_prints(
         if found and uncrop(WHOLE, found.frame, size).holds_centre_of(look.box):  # Or it is a neighbour's print.
             matches[index] = found
     return matches
-
-
-def _best_framed(
-    look: Look, matches: dict[int, Match], query: QueryImage, objects: RegionPrototypes, nets: Networks, tuning: Regions
-) -> Look:
-    """The verifier is too slow to try several crops, so the backbone picks one.
-
-    It tries wider crops, one that is centred on the thing, one of its core, and one that is turned and slanted as a
-    matching print is.
-    """
-    boxes = [look.box.grown(share) for share in tuning.verification.wider]
-    boxes += [look.box] if look.box.iou(look.region) < tuning.verification.well_framed else []
-    boxes += [look.core.grown(0.1)] if look.core.area < tuning.verification.small_core * look.box.area else []
-    others = look_at([(box, look.leader) for box in boxes], query, objects, nets, tuning) if boxes else []
-    best = max(matches, key=lambda index: matches[index].inliers, default=None)
-    if best is not None and matches[best].inliers >= tuning.keypoints.aligning:
-        others += look_through([(matches[best].frame, best)], query, objects, nets, tuning)
-
-    def is_the_same_thing(other: Look) -> bool:
-        """Or it is a neighbour, whose evidence would be given to this track."""
-        is_whole_or_part = other.leader == look.leader and other.box.mostly_overlaps(look.box)
-        return is_whole_or_part or other.box.on_one_thing(look.box, tuning.tracking.similar_size)
-
-    return max([look, *filter(is_the_same_thing, others)], key=lambda one: one.cosine)

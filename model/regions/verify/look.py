@@ -7,7 +7,7 @@ import numpy as np
 
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import Regions
-from whatsit.model.picture import Floats
+from whatsit.model.picture import Floats, Picture
 from whatsit.model.query_image import QueryImage
 from whatsit.model.regions.crops import CENTRED, CROP_CELLS, MARGIN, crop, framing, pooling, uncrop
 from whatsit.model.regions.networks import Networks
@@ -26,6 +26,8 @@ class Look:
     """Where the thing turned out to be."""
     core: Box
     """The part of that which is most like it. If that is far smaller, the box may have taken in a neighbour."""
+    in_crop: Box
+    """The same place as `box`, in fractions of the crop."""
     inside: Floats
     """(cells,): how surely each cell of the crop is on the thing."""
     feature: Floats
@@ -39,6 +41,10 @@ class Look:
     def region(self) -> Box:
         """The crop without its margin."""
         return uncrop(WHOLE.grown((1 / MARGIN - 1) / 2), self.frame, (1, 1))
+
+    def frame_in(self, picture: Picture) -> Floats:
+        """In the pixels of the picture, which may be larger than the one that was looked at."""
+        return (self.frame * np.array(picture.shape[1::-1])[:, None]).astype(np.float32)
 
     @property
     def cosine(self) -> float:
@@ -64,6 +70,8 @@ def look_through(
     tuning: Regions,
 ) -> list[Look]:
     """As `look_at`, for crops that may be turned or slanted."""
+    if not frames:
+        return []
     settings, looks, size = tuning.verification, [], query.picture.shape[1::-1]
     crops = [crop(query.picture, frame, tuning.exposure) for frame, _ in frames]
     coarse, sharp = settings.detail
@@ -79,11 +87,14 @@ def look_through(
         features = unit(pooling(insides) @ cells)
         rank = int(((prototypes.looks[shortlist] @ features[..., None])[..., 0] - penalty).max(1).argmax())
 
-        feature, levels = features[rank], (settings.box_level, settings.core_level)
-        box, core = (uncrop(heat.box(rank, level, tuning.search), frame, size) for level in levels)
+        feature, in_crop = features[rank], heat.box(rank, settings.box_level, tuning.search)
+        box, core = (
+            uncrop(in_crop, frame, size),
+            uncrop(heat.box(rank, settings.core_level, tuning.search), frame, size),
+        )
         cosines = prototypes.looks @ feature - penalty
         whitened = (prototypes.whitened_looks @ prototypes.look_whitening(feature) - penalty).max(1)
-        side = (box.area * np.prod(size)) ** 0.5
+        side = min(box.area * np.prod(size), in_crop.area * abs(np.linalg.det(frame[:, :2]))) ** 0.5
         evidence = evidence_of(
             len(prototypes),
             cosine=cosines.max(1),
@@ -99,5 +110,5 @@ def look_through(
         )
         leader = int((cosines.max(1) + whitened).argmax())
         relative, turns = frame / np.array(size)[:, None], int(cosines[leader].argmax())
-        looks.append(Look(relative, box, core, insides[rank], feature, leader, turns, evidence))
+        looks.append(Look(relative, box, core, in_crop, insides[rank], feature, leader, turns, evidence))
     return looks

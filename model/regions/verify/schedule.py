@@ -50,7 +50,7 @@ def to_check(
     least = np.clip(highest, settings.worth_a_check - budget.benefit_of_doubt, settings.worth_a_check)
 
     def need(track: Track, confidence: float) -> int:
-        if track.seen < now or track.pending or track.merit < least:
+        if track.seen < now or track.merit < least:
             return 0
         if track.tentative and not _is_promising(track, tuning):
             return 0
