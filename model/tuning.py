@@ -355,6 +355,10 @@ class Verification(Section):
     """How strongly the whitening damps what the user's objects share. 0 switches it off."""
     focus: tuple[float, float] = (0.2, 0.42)
     """The `QueryImage.focus` of a picture that is wholly blurred, and of one that is sharp."""
+    blur_sizes: tuple[float, float] = (0.25, 0.55)
+    blur_on_large: float = 0.3
+    """A smear hides less of a larger thing. As the share of the picture that a thing spans goes from the one size to
+    the other, what the blur counts for falls from 1 to this."""
     detail: tuple[float, float] = (96, 240)
     """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
     worth_a_check: float = 0.42

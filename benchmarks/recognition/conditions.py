@@ -20,7 +20,7 @@ from PIL import Image
 from whatsit.model.box import WHOLE, Box
 from whatsit.model.checkpoint import Checkpoint
 from whatsit.model.media.reading import read_photo
-from whatsit.model.picture import Floats, Picture
+from whatsit.model.picture import Floats, Picture, shrink
 from whatsit.model.process.cores import cores
 from whatsit.model.regions.pipeline import RegionPipeline
 from whatsit.training.calibration.blurred import blurred
@@ -71,6 +71,14 @@ def turned(picture: Picture, boxes: Sequence[Box], draw: Random) -> Picture:
     return np.asarray(cv2.warpAffine(picture, turn, size, borderMode=cv2.BORDER_REPLICATE), np.uint8)
 
 
+def far(picture: Picture, _: Sequence[Box], draw: Random) -> Picture:
+    """A close-up is shrunk to between 90 and 220 pixels, on a ground of its own mean colour."""
+    small = shrink(picture, int(draw.integers(90, 220)))
+    room = np.full((480, 640, 3), small.mean((0, 1)), np.uint8)
+    room[200 : 200 + small.shape[0], 300 : 300 + small.shape[1]] = small
+    return room
+
+
 CONDITIONS: dict[str, tuple[Alteration, dict[str, Any] | None]] = {
     "Usual": (lambda picture, *_: picture, None),
     "Dim": (dim, {"exposure": {"most_gain": 1}}),
@@ -79,6 +87,7 @@ CONDITIONS: dict[str, tuple[Alteration, dict[str, Any] | None]] = {
     "Veiled": (veiled, {"light": {"gain": 1}}),
     "Turned": (turned, {"verification": {"surely_upright": -1}}),
     "Blurred": (lambda picture, _, draw: blurred(picture, draw), None),
+    "Far": (far, None),
 }
 """Each with the tuning that switches its step off."""
 

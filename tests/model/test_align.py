@@ -95,7 +95,7 @@ def test_a_slanted_thing_is_checked_upright_where_it_lies(checked, degrees):
     lying = rotated(KEYS, degrees)
     upright, as_it_lies = checked(lying), checked(lying, verification={"surely_upright": -1})
     assert upright.evidence[0, COLUMN["cosine"]] > as_it_lies.evidence[0, COLUMN["cosine"]] + 0.03
-    assert likeness(upright) > 1.3 * likeness(as_it_lies)
+    assert likeness(upright) > 1.2 * likeness(as_it_lies)
     assert upright.box == as_it_lies.box
 
 

@@ -120,7 +120,8 @@ def test_a_check_does_not_give_a_track_the_evidence_of_a_neighbour_that_its_box_
     (look,) = look_at([(sliver, own)], *given)
     (checked,) = check([replace(look, box=sliver, core=sliver, leader=own)], *given, 9000)
     assert checked.evidence[other, COLUMN["print"]] > 1
-    assert checked.box.iou(second) < 0.3 and checked.evidence[other, COLUMN["cosine"]] < 0.7
+    (neighbour,) = look_at([(second, other)], *given)
+    assert checked.box.iou(second) < 0.3 and checked.evidence[other, COLUMN["cosine"]] < neighbour.cosine - 0.1
 
 
 def test_a_look_mends_a_poor_box_and_a_check_agrees_on_the_name(default):

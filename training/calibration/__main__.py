@@ -19,6 +19,7 @@ from whatsit.model.media.reading import read_photo
 from whatsit.model.process.cores import cores
 from whatsit.model.regions.decide import Decider
 from whatsit.model.tuning import Calibrators
+from whatsit.training.calibration.blurred import make_blurred
 from whatsit.training.calibration.figures import FIGURES, figures
 from whatsit.training.calibration.fitting import NO_TEST, fit
 from whatsit.training.calibration.flats import make_flats
@@ -34,7 +35,7 @@ MOST_OF_MINOR = 100
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("checkpoint")
-    parser.add_argument("sets", nargs="+", type=Path, help="the first also lends its pictures to made-up covers")
+    parser.add_argument("sets", nargs="+", type=Path, help="the first is also blurred, and printed on made-up covers")
     parser.add_argument("--sweeps", type=Path, help="a set with boxes, to simulate hand-held sweeps across")
     parser.add_argument("--twins", nargs="*", default=[], help="names of sets whose objects differ only in their print")
     parser.add_argument("--only-test", type=Path, nargs="*", default=[], help="sets to report and never fit on")
@@ -53,6 +54,7 @@ def main() -> None:
     sets, unseen = ([LabelledSet.read(root) for root in roots] for roots in (given.sets, given.only_test))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(cores()) as pool:
         recognizer = remembering(checkpoint, given.cache or Path(folder))
+        sets.append(make_blurred(sets[0].thinned(given.most), Path(folder)))
         sets.append(make_flats([read_photo(path, 640) for path in sets[0].queries], Path(folder)))
         most = dict.fromkeys([*given.twins, sets[-1].name], min(given.most, MOST_OF_MINOR))
         cases = {

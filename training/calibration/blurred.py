@@ -23,7 +23,7 @@ def make_blurred(labelled: LabelledSet, folder: Path) -> LabelledSet:
     name, queries = f"blurred-{labelled.name}", {}
     for number, (path, shown) in enumerate(labelled.queries.items()):
         file = folder / f"{name}-{number}.jpg"
-        Image.fromarray(blurred(read_photo(path, 1024), random(0, "blur", number))).save(file, quality=90)
+        Image.fromarray(blurred(read_photo(path, 1024), random(0, name, number))).save(file, quality=90)
         queries[file] = shown
     return LabelledSet(name, labelled.teach, queries)
 

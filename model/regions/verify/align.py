@@ -43,7 +43,7 @@ class Aligner:
         return max([look, *self._of_the_same_thing(look, others)], key=lambda one: one.cosine)
 
     def _upright(self, look: Look) -> Look:
-        """It tries each quarter turn, and then an eighth to either side of the best. The last look frames that anew."""
+        """It tries every eighth of a turn, and then frames the best one anew."""
         settings = self.tuning.verification
         if look.cosine >= settings.surely_upright + bool(look.turns):
             return look
@@ -57,7 +57,7 @@ class Aligner:
             others = look_through(frames, self.query, self.objects, self.nets, self.tuning)
             return max([start, *self._of_the_same_thing(look, others)], key=merit)
 
-        best = best_turn(best_turn(look, (1, 2, 3)), (-0.5, 0.5))
+        best = best_turn(look, (eighths / 2 for eighths in range(1, 8)))
         return look if best is look else best_turn(best, [best.turns])
 
     def _relit(self, look: Look) -> tuple[Look, QueryImage]:

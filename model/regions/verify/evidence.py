@@ -11,7 +11,7 @@ FROM_LOOK = {
     "nearest": "the cosine with the most similar of the object's teaching views",
     "colour": "the overlap of the thing's colours with those of the most similar view",
     "size": "the log of its size in pixels: 0 for a thing that shows all its detail, and less for a smaller one",
-    "blur": "from 0 for a sharp picture to 1 for one that is too blurred to trust",
+    "blur": "from 0 for a sharp picture to 1 for a small thing in one that is too blurred to trust",
     "pack": "1 if the object has a good deal of print amid artwork",
     "kin": "from 0 to 1, how surely there are other packs of its make: among the user's objects, or in the picture",
     "look_alike": "from 0 to 1, how much one of those among the user's objects looks like it",

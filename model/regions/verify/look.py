@@ -95,6 +95,7 @@ def look_through(
         cosines = prototypes.looks @ feature - penalty
         whitened = (prototypes.whitened_looks @ prototypes.look_whitening(feature) - penalty).max(1)
         side = min(box.area * np.prod(size), in_crop.area * abs(np.linalg.det(frame[:, :2]))) ** 0.5
+        harm = np.interp(box.side, settings.blur_sizes, (1, settings.blur_on_large))
         evidence = evidence_of(
             len(prototypes),
             cosine=cosines.max(1),
@@ -102,7 +103,7 @@ def look_through(
             nearest=np.maximum(prototypes.look_views.nearest(feature), cosines.max(1)),
             colour=prototypes.palettes.nearest(palette(pixels, insides[rank])),
             size=np.clip(np.log(side / sharp), np.log(coarse / sharp), 0),
-            blur=np.interp(query.focus, settings.focus, (1, 0)),
+            blur=np.interp(query.focus, settings.focus, (1, 0)) * harm,
             pack=prototypes.labels.packs,
             kin=prototypes.labels.kin,
             look_alike=prototypes.labels.look_alike,
