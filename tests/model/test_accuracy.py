@@ -3,6 +3,7 @@
 import json
 from itertools import islice
 
+import cv2
 import pytest
 
 from whatsit.model.box import Box
@@ -29,14 +30,32 @@ def test_real_video_finds_its_things_and_names_nothing_else(default, examples, d
     assert sum(wrong) <= 2
 
 
-def test_a_taught_backpack_is_found_and_its_untaught_siblings_are_not(default, examples, data):
-    memory, said = learn(default, examples, "siblings", ["backpack-1", "backpack-3", "backpack-5"]), {0: [], 1: []}
-    for file, (name,) in json.loads((data / "siblings/labels.json").read_text()).items():
-        if name.startswith("backpack"):
-            best = default.recognize(memory, read_photo(data / "siblings/query" / file, 1024)).best
-            said[name in memory.ids].append(best and best.id == name)
+@pytest.fixture(scope="module")
+def backpacks(default, examples, data):
+    """A user of three backpacks, and photos of five with their names."""
+    labels = json.loads((data / "siblings/labels.json").read_text()).items()
+    photos = [
+        (name, read_photo(data / "siblings/query" / file, 1024)) for file, (name,) in labels if "backpack" in name
+    ]
+    return learn(default, examples, "siblings", ["backpack-1", "backpack-3", "backpack-5"]), photos
+
+
+def test_a_taught_backpack_is_found_and_its_untaught_siblings_are_not(default, backpacks):
+    (memory, photos), said = backpacks, {0: [], 1: []}
+    for name, photo in photos:
+        best = default.recognize(memory, photo).best
+        said[name in memory.ids].append(best and best.id == name)
     assert said[True].count(True) > 0.6 * len(said[True]) and False not in said[True]
     assert len(said[False]) > 5 and said[False].count(False) <= 1
+
+
+def test_blur_does_not_excuse_an_untaught_backpack(default, backpacks):
+    (memory, photos), led, wrong = backpacks, [], 0
+    for name, photo in photos:
+        answer = default.recognize(memory, cv2.blur(photo, (15, 1)))
+        wrong += bool(answer.best and answer.best.id != name)
+        led += [one.present or one.possible for one in answer.candidates if one.id == name]
+    assert wrong <= 1 and sum(led) > 0.7 * sum(name in memory.ids for name, _ in photos)
 
 
 @pytest.mark.parametrize(("name", "word"), [("bravo-orange-juice", "bravo"), ("tropicana-apple-juice", "tropicana")])

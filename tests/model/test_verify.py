@@ -138,3 +138,16 @@ def test_a_look_mends_a_poor_box_and_a_check_agrees_on_the_name(default):
     ):
         assert look.box.iou(box) > box.grown(0.3).iou(box)
         assert memory.ids[look.leader] == memory.ids[checked.evidence[:, COLUMN["verifier"]].argmax()] == name
+
+
+def test_a_smear_is_forgiven_more_in_a_small_thing_than_in_a_large_one(default):
+    memory = default.remember({"card": default.learn([Example(Recording.from_frames([card(1)]), WHOLE)]).features})
+
+    def blur(side, smear):
+        picture, box = np.full((640, 640, 3), 90, np.uint8), Box(0.1, 0.1, side / 640, side / 640)
+        picture[box.slices(picture.shape)] = cv2.resize(card(1), (side, side), interpolation=cv2.INTER_AREA)
+        query, pipeline = QueryImage(cv2.blur(picture, (smear, 1))), default.pipeline
+        (look,) = look_at([(box, 0)], query, memory.prototypes, pipeline.networks, pipeline.tuning)
+        return look.evidence[0, COLUMN["blur"]]
+
+    assert blur(128, 1) == blur(512, 1) == 0 < blur(512, 21) < blur(128, 21) / 2

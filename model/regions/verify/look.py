@@ -44,7 +44,7 @@ class Look:
 
     def frame_in(self, picture: Picture) -> Floats:
         """In the pixels of the picture, which may be larger than the one that was looked at."""
-        return (self.frame * np.array(picture.shape[1::-1])[:, None]).astype(np.float32)
+        return np.asarray(self.frame * np.array(picture.shape[1::-1])[:, None], np.float32)
 
     @property
     def cosine(self) -> float:
