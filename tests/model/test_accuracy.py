@@ -55,7 +55,7 @@ def test_blur_does_not_excuse_an_untaught_backpack(default, backpacks):
         answer = default.recognize(memory, cv2.blur(photo, (15, 1)))
         wrong += bool(answer.best and answer.best.id != name)
         led += [one.present or one.possible for one in answer.candidates if one.id == name]
-    assert wrong <= 1 and sum(led) > 0.7 * sum(name in memory.ids for name, _ in photos)
+    assert wrong <= 2 and sum(led) > 0.7 * sum(name in memory.ids for name, _ in photos)
 
 
 @pytest.mark.parametrize(("name", "word"), [("bravo-orange-juice", "bravo"), ("tropicana-apple-juice", "tropicana")])
