@@ -359,7 +359,7 @@ class Verification(Section):
     blur_on_large: float = 0.3
     """A smear hides less of a larger thing. As the share of the picture that a thing spans goes from the one size to
     the other, what the blur counts for falls from 1 to this."""
-    detail: tuple[float, float] = (96, 240)
+    detail: tuple[float, float] = (128, 240)
     """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
     worth_a_check: float = 0.42
     """The cosine of a look from which its track is checked. On every set, nine right tracks in ten are well over it."""
