@@ -359,7 +359,7 @@ class Verification(Section):
     blur_on_large: float = 0.3
     """A smear hides less of a larger thing. As the share of the picture that a thing spans goes from the one size to
     the other, what the blur counts for falls from 1 to this."""
-    detail: tuple[float, float] = (128, 240)
+    detail: tuple[float, float] = (96, 240)
     """Between these sizes in pixels, a smaller thing is allowed lower cosines."""
     worth_a_check: float = 0.42
     """The cosine of a look from which its track is checked. On every set, nine right tracks in ten are well over it."""
@@ -402,6 +402,9 @@ class Decision(Section):
     """The `words` from which a label that agrees spares a pack that test."""
     part_rivalry: float = Field(default=2, ge=0)
     """The odds against a thing that lies inside the box of a named one, and so may be only a part of it."""
+    smallest: float = Field(default=-0.63, le=0)
+    """A lower `size` is forgiven no more than this one, of 128 pixels. The fit would forgive more, but its small things
+    are rich in detail, and any small patch of a room is like some plain object."""
     steadiness: float = Field(default=2, ge=1)
     """A track's odds of being the object that it is already named as are multiplied by this, so that a name near the
     threshold doesn't come and go. 1 switches it off."""

@@ -136,7 +136,9 @@ class Decider:
         return next((box for box in likely if all(map(box.mostly_overlaps, likely))), None)
 
     def _odds(self, claims: Claims) -> Floats:
-        return np.where(claims.checked[:, None], self._checked(claims.evidence), self._looked(claims.evidence))
+        evidence = claims.evidence.copy()
+        evidence[..., COLUMN["size"]] = evidence[..., COLUMN["size"]].clip(self._tuning.smallest)
+        return np.where(claims.checked[:, None], self._checked(evidence), self._looked(evidence))
 
 
 def hint(box: Box, blurred: bool, printed: bool, unread: bool, tuning: Decision) -> Hint:
